@@ -1,0 +1,1 @@
+"""Geometry, the sparse product and the GGCF layer, as functions of tensors."""

@@ -1,0 +1,116 @@
+"""GGCF's propagation: input, layers and fusion. docs/model.md derives the form used here."""
+
+import operator
+from collections.abc import Sequence
+from functools import reduce
+
+import torch
+from torch import Tensor
+
+from recbole_ggcf.ops import lorentz
+from recbole_ggcf.ops.features import Features
+from recbole_ggcf.ops.graph import Graph
+from recbole_ggcf.ops.rows import recombine, tap
+from recbole_ggcf.ops.sparse import Adjacency
+
+# The furthest that one interaction moves a hyperbolic point. Uncapped, it grows with the square
+# of the norms and overflows.
+MAX_STEP = 10.0
+
+Strengths = tuple[Tensor, Tensor]  # β and β′
+
+
+def embed(euclidean: Tensor | None, tangent: Tensor | None) -> Features:
+    """Layer 0: e^R is a row of the first table, and e^H is exp_o of a row of the second."""
+    if tangent is None:
+        return Features(euclidean)
+    return Features(euclidean, *recombine(_exp_origin, [tangent]))
+
+
+def layer(adjacency: Adjacency, features: Features, strengths: Strengths | None) -> Features:
+    """Aggregate in each space; then, given `strengths`, let the two spaces interact."""
+    a, b, t = sums = features.map(adjacency.__matmul__)
+    if b is None or t is None:
+        return sums
+    weight_sums = adjacency.weight_sums
+    if a is None or strengths is None:
+        return Features(a, *_centroid(b, t, weight_sums))
+    return Features(*recombine(lambda *x: _interact(weight_sums, *x), [a, b], t, *strengths))
+
+
+def propagate(
+    graph: Graph,
+    features: Features,
+    n_layers: int,
+    strengths: Strengths | None = None,
+    rows: Tensor | None = None,
+) -> list[Features]:
+    """Layers 0…K of the given rows, or of all. The last layer computes no others."""
+    layers = []
+    for remaining in range(n_layers, 0, -1):
+        features, kept = _tap(features, rows)
+        layers.append(kept)
+        features = layer(graph.adjacency(rows if remaining == 1 else None), features, strengths)
+    return [*layers, features if n_layers else _tap(features, rows)[1]]
+
+
+def fuse(layers: Sequence[Features]) -> Features:
+    """The mean of the e^R and the centroid of the e^H."""
+    if len(layers) == 1:
+        return layers[0]
+    a, b, t = (
+        None if parts[0] is None else reduce(operator.add, parts)
+        for parts in zip(*layers, strict=True)
+    )
+    mean = None if a is None else a / len(layers)
+    if b is None or t is None:
+        return Features(mean)
+    return Features(mean, *_centroid(b, t, len(layers)))
+
+
+def _exp_origin(dots: Tensor) -> tuple[Tensor, Tensor]:
+    scale, time = lorentz.exp_origin(dots.view(-1))
+    return scale.view_as(dots), time
+
+
+def _centroid(b: Tensor, t: Tensor, weight_sums: Tensor | float) -> tuple[Tensor, ...]:
+    def rule(dots: Tensor, t: Tensor) -> tuple[Tensor, Tensor]:
+        scale, xx = lorentz.centroid(t, dots.view(-1), weight_sums)
+        return scale.view_as(dots), (1 + xx).sqrt()
+
+    return recombine(rule, [b], t)
+
+
+def _interact(
+    weight_sums: Tensor, dots: Tensor, t: Tensor, beta: Tensor, beta_prime: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The interaction of h^R = a with h^H = x = centroid(t, b), as weights on a and b.
+
+    e^R = a + β · |a − log_o x| · log_o x
+    e^H = x ⊕ ((β′ · d(x, exp_o a)) ⊗ exp_o a)
+    """
+    aa, ab, _, bb = dots.flatten(0, 1)
+    to_x, xx = lorentz.centroid(t, bb, weight_sums)
+    ax, x0 = ab * to_x, (1 + xx).sqrt()
+    a_length, x_length = lorentz.length(aa), lorentz.length(xx)
+    x_radius = lorentz.radius(x_length, x0)
+    to_log = x_radius / x_length
+    slack = lorentz.slack(a_length * x_length, ax)
+
+    d_euclidean = torch.addcmul((a_length - x_radius).square(), to_log, slack, value=2).sqrt()
+    b_in_euclidean = beta * d_euclidean * to_log * to_x
+
+    d_hyperbolic = lorentz.distance(a_length, x_radius, slack)
+    step = (beta_prime * d_hyperbolic * a_length).clamp(-MAX_STEP, MAX_STEP)
+    cosh, a_in_hyperbolic = step.cosh(), step.sinh() / a_length
+    along_x = a_in_hyperbolic * ax
+    b_in_hyperbolic = (cosh + along_x / (1 + x0)) * to_x
+
+    weights = torch.stack([torch.ones_like(t), b_in_euclidean, a_in_hyperbolic, b_in_hyperbolic])
+    return weights.view_as(dots), x0 * cosh + along_x
+
+
+def _tap(features: Features, rows: Tensor | None) -> tuple[Features, Features]:
+    pairs = [(None, None) if part is None else tap(part, rows) for part in features]
+    whole, kept = zip(*pairs, strict=True)
+    return Features(*whole), Features(*kept)
