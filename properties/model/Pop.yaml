@@ -1,0 +1,1 @@
+eval_batch_size: 8388608

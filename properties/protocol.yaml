@@ -1,0 +1,24 @@
+# What every model gets through our commands, on top of RecBole's own defaults.
+# docs/settings.md explains each key.
+
+# Data
+data_file: ~
+valid_file: ~
+test_file: ~
+columns: ~
+delimiter: ~
+encoding: ~
+min_rating: ~
+min_interactions: ~
+split: ~
+load_col: {inter: [user_id, item_id]}
+
+# Training
+threads: ~
+final_fit: false
+
+# Evaluation
+metrics: [Recall, NDCG, MRR, Hit, Precision]
+topk: [10, 20]
+valid_metric: NDCG@10
+eval_batch_size: 131072

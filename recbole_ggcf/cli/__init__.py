@@ -1,0 +1,1 @@
+"""The `recbole-ggcf` command. Its files import the heavy libraries only once there is work."""

@@ -1,0 +1,61 @@
+"""Train a model, test it, and save it."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+import recbole_ggcf
+from recbole_ggcf.cli.arguments import add_data_arguments, given_settings
+from recbole_ggcf.errors import InputError
+
+if TYPE_CHECKING:
+    from recbole_ggcf.training.run import Run
+
+
+def define(parser: argparse.ArgumentParser) -> None:
+    add_data_arguments(parser)
+    parser.add_argument(
+        "--model",
+        "-m",
+        help="GGCF (the default), HyperML, or a general recommender of RecBole such as LightGCN",
+    )
+    parser.add_argument("--output", metavar="DIR", help="the run's folder (a new one in saved/)")
+    parser.add_argument("--resume", metavar="DIR", help="finish the interrupted run in this folder")
+    parser.add_argument(
+        "--final_fit",
+        nargs="?",
+        const="true",
+        metavar="true|false",
+        help="after the test, fit the saved model again on all the data",
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    settings = given_settings(options) | ({"final_fit": x} if (x := options.final_fit) else {})
+    if not options.resume:
+        files, output = options.config_files, options.output
+        result = recbole_ggcf.train(
+            options.dataset, options.model, config_files=files, output=output, **settings
+        )
+    elif any([settings, options.dataset, options.model, options.config_files, options.output]):
+        raise InputError("--resume takes nothing else: a run keeps the settings it started with.")
+    else:
+        result = recbole_ggcf.resume(options.resume)
+    print(summary(result))
+
+
+def summary(result: "Run") -> str:
+    data, metrics = result.data, list(result.test or result.valid)
+    lines = [
+        f"{result.model} on {result.dataset}: {data['users']:,} users, {data['items']:,} items, "
+        f"{data['interactions']:,} interactions",
+        *(f"Dropped {count:,} rows {reason}" for reason, count in data["dropped"].items()),
+        f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, "
+        f"{result.seconds:.0f} s",
+        "",
+    ]
+    width = max(map(len, metrics), default=0)
+    parts = {name: x for name, x in (("valid", result.valid), ("test", result.test)) if x}
+    lines.append(" " * width + "".join(f"{name:>9}" for name in parts))
+    lines += [f"{m:{width}}" + "".join(f"{x[m]:9.4f}" for x in parts.values()) for m in metrics]
+    refit = ", fitted again on all the data" if result.config["final_fit"] else ""
+    return "\n".join([*lines, "", f"Saved in {result.directory}{refit}"])

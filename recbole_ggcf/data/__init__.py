@@ -1,0 +1,1 @@
+"""From users' files and publishers' archives to RecBole data sets and batches."""

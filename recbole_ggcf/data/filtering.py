@@ -1,0 +1,76 @@
+"""The part of our RecBole data set that drops rows, and counts why."""
+
+from collections.abc import Callable
+
+import numpy as np
+from recbole.data.dataset import Dataset
+
+from recbole_ggcf.errors import InputError
+
+
+class FilteringDataset(Dataset):
+    """RecBole's filters on whole columns at once, with each pair kept only once."""
+
+    def _data_filtering(self) -> None:
+        self.rows_read = len(self.inter_feat)
+        self.dropped: dict[str, int] = {}
+        values = self.config["val_interval"] or {}
+        outside = " or ".join(f"{field} outside {kept}" for field, kept in values.items())
+        steps: list[tuple[str, Callable[[], None]]] = [
+            ("without a user or an item", self._filter_nan_user_or_item),
+            ("repeated", self._remove_duplication),  # Only if `rm_dup_inter` picks one.
+            (f"with {outside}", self._filter_by_field_value),
+            ("repeated", self._keep_distinct_pairs),
+            ("missing from the user or item file", self._filter_inter_by_user_or_item),
+            ("of users or items outside the k-core", self._filter_by_inter_num),
+        ]
+        for reason, step in steps:
+            before = len(self.inter_feat)
+            step()
+            if count := before - len(self.inter_feat):
+                self.dropped[reason] = self.dropped.get(reason, 0) + count
+        if self.inter_feat.empty:
+            raise InputError(f"Nothing is left of {self.dataset_name}. {self.reading_report()}")
+        self._reset_index()
+
+    def reading_report(self) -> str:
+        dropped = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+        return f"Read {self.rows_read:,} rows; dropped {dropped or 'none'}."
+
+    def _filter_nan_user_or_item(self) -> None:
+        """RecBole takes labels for positions here, and so can drop a good row."""
+        for field in self.uid_field, self.iid_field:
+            for feat in self.field2feats(field):
+                if feat[field].hasnans:
+                    feat.dropna(subset=field, inplace=True)
+
+    def _keep_distinct_pairs(self) -> None:
+        """A repeated pair could land in both train and test. It keeps its earliest time."""
+        if self.config["repeatable"]:
+            return
+        frame, (users, items) = self.inter_feat, self._codes()
+        pairs = users * (items.max(initial=0) + 1) + items
+        if np.diff(np.sort(pairs)).all():
+            return
+        if self.time_field in frame:
+            frame[self.time_field] = frame[self.time_field].groupby(pairs).transform("min")
+        self.inter_feat = frame.iloc[np.sort(np.unique(pairs, return_index=True)[1])].copy()
+
+    def _filter_by_inter_num(self) -> None:
+        if self.user_feat is not None or self.item_feat is not None:
+            super()._filter_by_inter_num()  # It filters those tables too.
+            return
+        keys = "user_inter_num_interval", "item_inter_num_interval"
+        intervals = [self._parse_intervals_str(self.config[key]) or [] for key in keys]
+        while True:
+            keep = np.ones(len(self.inter_feat), dtype=bool)
+            for codes, allowed in zip(self._codes(), intervals, strict=True):
+                if allowed:
+                    keep &= self._within_intervals(np.bincount(codes), allowed)[codes]
+            if keep.all():
+                return
+            self.inter_feat = self.inter_feat[keep].copy()
+
+    def _codes(self) -> list[np.ndarray]:
+        fields = self.uid_field, self.iid_field
+        return [self.inter_feat[field].cat.codes.to_numpy(np.int64) for field in fields]

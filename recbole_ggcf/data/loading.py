@@ -1,0 +1,113 @@
+"""The part of our RecBole data set that finds and reads its files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+from recbole.config import Config
+from recbole.data.dataset import Dataset
+from recbole.utils import FeatureSource, FeatureType
+
+from recbole_ggcf.data import downloads
+from recbole_ggcf.data.reading import read_atomic, read_interactions
+from recbole_ggcf.errors import InputError, did_you_mean
+
+PART = "__part__"  # For fixed splits: the place of a row's file among train, valid and test.
+
+
+class LoadingDataset(Dataset):
+    """Reads ids as text and refuses broken rows, where RecBole drops, shifts or merges them."""
+
+    def _load_data(self, token: str, dataset_path: str) -> None:
+        if not self.config["data_file"]:
+            return super()._load_data(token, dataset_path)
+        keys = "data_file", "valid_file", "test_file"
+        self._join([self._read_own(Path(self.config[key])) for key in keys if self.config[key]])
+        self.user_feat = self.item_feat = None
+        return None
+
+    def _download(self) -> None:
+        """Left to `_load_inter_feat`, which also sees a folder that lacks the file."""
+
+    def _load_inter_feat(self, token: str, dataset_path: str) -> None:
+        files = atomic_files(Path(dataset_path), token, self.benchmark_filename_list)
+        frames = [self._load_feat(file, FeatureSource.INTERACTION) for file in files]
+        for file, frame in zip(files, frames, strict=True):
+            for field in needed_fields(self.config).values():
+                if frame is None or field not in frame:
+                    raise InputError(f"{file} has no {field} column, which these settings need.")
+        self._join(frames)
+
+    def _load_feat(self, filepath: str | Path, source: Any) -> pd.DataFrame | None:
+        load, unload = self._get_load_and_unload_col(source)
+        if load is not None and source == FeatureSource.INTERACTION:
+            load |= set(needed_fields(self.config).values())
+        if load == set():
+            return None
+        frame, types = read_atomic(
+            Path(filepath),
+            lambda field: (load is None or field in load) and field not in (unload or ()),
+            self.config["encoding"],
+            (self.config["field_separator"], self.config["seq_separator"]),
+        )
+        for field, kind in types.items():
+            length = 1
+            if kind in (FeatureType.TOKEN_SEQ, FeatureType.FLOAT_SEQ):
+                limit = (self.config["seq_len"] or {}).get(field)
+                frame[field] = frame[field].map(lambda values, limit=limit: values[:limit])
+                length = max(map(len, frame[field]), default=0)
+            self.set_field_property(
+                field, kind, source, max(length, self.field2seqlen.get(field, 0))
+            )
+            if kind in (FeatureType.FLOAT, FeatureType.FLOAT_SEQ):
+                self.field2bucketnum[field] = 2
+        return frame if types else None
+
+    def _read_own(self, path: Path) -> pd.DataFrame:
+        fields, config = needed_fields(self.config), self.config
+        options = config["columns"] or (), config["encoding"], config["delimiter"]
+        frame = read_interactions(path, fields, *options)
+        for role, field in fields.items():
+            kind = FeatureType.TOKEN if role in ("user", "item") else FeatureType.FLOAT
+            self.set_field_property(field, kind, FeatureSource.INTERACTION, 1)
+        return frame.rename(columns=fields)
+
+    def _join(self, frames: list[pd.DataFrame]) -> None:
+        if any(frame.empty for frame in frames):
+            raise InputError(f"{self.dataset_name} has a file with a header but no rows.")
+        self.fixed_parts = len(frames) if len(frames) > 1 else 0
+        self.inter_feat = frames[0]
+        if self.fixed_parts:
+            for field in self.uid_field, self.iid_field:
+                ids = union_categoricals([frame[field] for frame in frames]).dtype
+                frames = [frame.astype({field: ids}) for frame in frames]
+            self.inter_feat = pd.concat(frames, ignore_index=True)
+            self.inter_feat[PART] = np.repeat(range(len(frames)), [len(f) for f in frames])
+
+
+def needed_fields(config: Config) -> dict[str, str]:
+    """RecBole's field for each role that the settings use."""
+    fields = {"user": config["USER_ID_FIELD"], "item": config["ITEM_ID_FIELD"]}
+    if config["RATING_FIELD"] in (config["val_interval"] or {}):
+        fields["rating"] = config["RATING_FIELD"]
+    if config["eval_args"]["order"] == "TO" or "TS" in config["eval_args"]["split"]:
+        fields["time"] = config["TIME_FIELD"]
+    return fields
+
+
+def atomic_files(folder: Path, name: str, parts: list[str] | None = None) -> list[Path]:
+    """`name.inter`, or the files of a fixed split. A known public set is downloaded."""
+    whole = folder / f"{name}.inter"
+    if not parts and not whole.exists():
+        if (folder / f"{name}.train.inter").exists():
+            has_valid = (folder / f"{name}.valid.inter").exists()
+            parts = ["train", "valid", "test"] if has_valid else ["train", "test"]
+        elif name in downloads.SOURCES:
+            downloads.fetch(name, folder)
+        else:
+            known = ["ml-100k", *downloads.SOURCES, *(p.name for p in folder.parent.glob("*/"))]
+            hint = did_you_mean(name, set(known) - {name}, cutoff=0.8)
+            raise InputError(f"There is no file {name}, and no data set at {whole}.{hint}")
+    return [folder / f"{name}.{part}.inter" for part in parts] if parts else [whole]

@@ -1,0 +1,67 @@
+"""What RecBole's metrics need from the scores, without dense tables of the right answers."""
+
+import torch
+from recbole.config import Config
+from recbole.data.interaction import Interaction
+from recbole.evaluator import Collector
+from recbole.evaluator.collector import DataStruct
+from torch import Tensor
+
+from recbole_ggcf.errors import InputError, TrainingError
+
+
+class RankingCollector(Collector):
+    """Also refuses NaN or all-equal scores, from which RecBole would make metrics."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._batches: list[tuple[Tensor, Tensor]] = []
+        self._scores_differ = False
+
+    def eval_batch_collect(
+        self, scores: Tensor, interaction: Interaction, positive_u: Tensor, positive_i: Tensor
+    ) -> None:
+        if scores.dim() == 1:  # Predicted labels, not rankings.
+            super().eval_batch_collect(scores, interaction, positive_u, positive_i)
+            return
+        if (k := max(self.topk)) >= scores.shape[1]:
+            raise InputError(too_few_items(scores.shape[1] - 1, k))
+        best, items = scores.topk(k)  # NaN counts as the largest, and seen items have -inf.
+        if not best[:, 0].isfinite().all():
+            self._batches.clear()
+            raise TrainingError("The model's scores are NaN or infinite, so it ranks nothing.")
+        self._scores_differ = self._scores_differ or bool(
+            (scores.isfinite() & (scores < best[:, :1])).any()
+        )
+        if self.register.need("rec.meanrank"):
+            super().eval_batch_collect(scores, interaction, positive_u, positive_i)
+            return
+        items, (n_users, n_items) = items.cpu(), scores.shape
+        answers = (positive_u * n_items + positive_i).unique()
+        ranked = torch.arange(n_users)[:, None] * n_items + items
+        hits = answers[torch.searchsorted(answers, ranked).clamp_(max=len(answers) - 1)] == ranked
+        counts = torch.bincount(answers // n_items, minlength=n_users)
+        self._batches.append((items, torch.column_stack([hits, counts])))
+
+    def get_data_struct(self) -> DataStruct:
+        """RecBole 1.2.1's fails on metrics that need counts, such as ItemCoverage."""
+        result, differ = DataStruct(), self._scores_differ
+        for key, value in list(self.data_struct._data_dict.items()):
+            result[key] = value.cpu() if isinstance(value, Tensor) else value
+            if isinstance(value, Tensor):
+                del self.data_struct[key]
+        if self._batches:
+            result["rec.items"], result["rec.topk"] = map(
+                torch.cat, zip(*self._batches, strict=True)
+            )
+        self._batches, self._scores_differ = [], False
+        if not differ and "rec.score" not in result:
+            raise TrainingError("The model gives all items the same score, so it ranks nothing.")
+        return result
+
+
+def too_few_items(items: int, k: int) -> str:
+    return (
+        f"The data has {items} items, too few to evaluate the top {k}. "
+        f"Set a smaller topk, such as --topk {max(1, items // 4)}."
+    )

@@ -1,0 +1,82 @@
+"""Making RecBole's factories choose our data set, loaders and trainer for general recommenders."""
+
+import functools
+import logging
+from typing import Any
+
+from recbole.config import Config
+from recbole.data import dataloader
+from recbole.data import utils as data_utils
+from recbole.data.dataset import Dataset
+from recbole.trainer import Trainer
+from recbole.utils import ModelType, utils
+
+from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.data.loaders import FullSortLoader, MatrixSampler, TrainLoader
+from recbole_ggcf.integration.patching import Repair, repair
+from recbole_ggcf.integration.trainer import FastTrainer
+
+_GENERAL = ModelType.GENERAL, ModelType.TRADITIONAL
+_PHASES = ["train", "valid", "test"]
+_LOADERS = {
+    dataloader.TrainDataLoader: TrainLoader,
+    dataloader.FullSortEvalDataLoader: FullSortLoader,
+}
+
+
+def install() -> None:
+    repair(data_utils, "create_dataset", _create_dataset)
+    repair(data_utils, "create_samplers", _create_samplers)
+    repair(data_utils, "get_dataloader", _get_dataloader)
+    repair(utils, "get_trainer", _get_trainer)
+    # RecBole's caches are pickles, which it loads unasked and whether or not the files changed.
+    repair(data_utils, "load_split_dataloaders", _unless_general)
+    repair(data_utils, "save_split_dataloaders", _unless_general)
+
+
+@functools.cache
+def combine(first: type[Trainer], second: type[Trainer]) -> type[Trainer]:
+    """A trainer with the overrides of both."""
+    if issubclass(second, first):
+        return second
+    return type(first.__name__, (first, second), {})
+
+
+def _create_dataset(create: Repair, config: Config) -> Dataset:
+    if config["MODEL_TYPE"] not in _GENERAL:
+        return create(config)
+    if config["save_dataset"] or config["save_dataloaders"]:
+        logging.getLogger().warning("Data sets are not cached: reading them afresh is as fast.")
+    return InteractionDataset(config)
+
+
+def _unless_general(cache: Repair, config: Config, *args: Any, **kwargs: Any) -> Any:
+    return None if config["MODEL_TYPE"] in _GENERAL else cache(config, *args, **kwargs)
+
+
+def _takes_our_loaders(config: Config) -> bool:
+    return config["MODEL_TYPE"] in _GENERAL and config["single_spec"] and not config["repeatable"]
+
+
+def _create_samplers(
+    create: Repair, config: Config, dataset: Dataset, built_datasets: list[Dataset]
+) -> tuple[MatrixSampler, ...]:
+    if not _takes_our_loaders(config):
+        return create(config, dataset, built_datasets)
+    sampler = MatrixSampler(_PHASES, built_datasets, alpha=config["train_neg_sample_args"]["alpha"])
+    samplers = tuple(sampler.set_phase(phase) for phase in _PHASES)
+    for phase, sampler in zip(_PHASES, samplers, strict=True):
+        if phase != "train":
+            sampler.alpha = 1.0
+        sampler.set_distribution(config[f"{phase}_neg_sample_args"]["distribution"])
+    return samplers
+
+
+def _get_dataloader(get: Repair, config: Config, phase: str) -> type:
+    loader = get(config, phase)
+    return _LOADERS.get(loader, loader) if _takes_our_loaders(config) else loader
+
+
+def _get_trainer(get: Repair, model_type: ModelType, model_name: str) -> type[Trainer]:
+    trainer = get(model_type, model_name)
+    return combine(trainer, FastTrainer) if model_type in _GENERAL else trainer

@@ -1,0 +1,104 @@
+"""RecBole's trainer with a leaner step, and an evaluation that notices broken scores."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from recbole.config import Config
+from recbole.data.interaction import Interaction
+from recbole.trainer import Trainer
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from recbole_ggcf.errors import TrainingError
+from recbole_ggcf.integration.checkpoints import read_checkpoint
+from recbole_ggcf.integration.collector import RankingCollector
+from recbole_ggcf.integration.patching import Repair, repair
+from recbole_ggcf.models.base import VectorRecommender
+
+
+def install() -> None:
+    repair(Trainer, "_build_optimizer", _use_parameter_groups)
+    repair(Trainer, "_check_nan", lambda _, trainer, loss: _require_finite(loss.item(), "loss"))
+
+
+class FastTrainer(Trainer):
+    def __init__(self, config: Config, model: nn.Module) -> None:
+        super().__init__(config, model)
+        self.eval_collector = RankingCollector(config)
+
+    def _build_optimizer(self, **kwargs: Any) -> torch.optim.Optimizer:
+        optimizer = super()._build_optimizer(**kwargs)
+        if not isinstance(optimizer, torch.optim.Adam):
+            return optimizer
+        return type(optimizer)(
+            [group | {"fused": True} for group in optimizer.param_groups], fused=True
+        )
+
+    def train_step(self, batch: Interaction, loss_func: Callable[..., Any]) -> Tensor:
+        """Update the model, and return the loss without waiting for the device."""
+        self.optimizer.zero_grad()
+        losses = loss_func(batch.to(self.device))
+        loss = sum(losses) if isinstance(losses, tuple) else losses
+        loss.backward()
+        if self.clip_grad_norm:
+            nn.utils.clip_grad_norm_(self.model.parameters(), **self.clip_grad_norm)
+        self.optimizer.step()
+        return loss.detach()
+
+    def _train_epoch(
+        self,
+        train_data: Any,
+        epoch_idx: int,
+        loss_func: Callable[..., Any] | None = None,
+        show_progress: bool = False,
+    ) -> Any:
+        if self.enable_amp or self.enable_scaler or not self.config["single_spec"]:
+            return super()._train_epoch(train_data, epoch_idx, loss_func, show_progress)
+        self.model.train()
+        batches = tqdm(train_data, desc=f"Train {epoch_idx:>5}", disable=not show_progress)
+        loss_func = loss_func or self.model.calculate_loss
+        loss = float(sum(self.train_step(batch, loss_func) for batch in batches))
+        _require_finite(loss, "loss")
+        _require_finite(sum(float(p.detach().sum()) for p in self.model.parameters()), "weights")
+        return loss
+
+    def load_best(self, model_file: str | None = None) -> None:
+        checkpoint = read_checkpoint(model_file or self.saved_model_file, self.device)
+        self.model.load_state_dict(checkpoint["state_dict"])
+        self.model.load_other_parameter(checkpoint["other_parameter"])
+
+    def evaluate(
+        self,
+        eval_data: Any,
+        load_best_model: bool = True,
+        model_file: str | None = None,
+        show_progress: bool = False,
+    ) -> dict[str, float] | None:
+        if not eval_data:
+            return None
+        if load_best_model:
+            self.load_best(model_file)
+        model = self.model.eval()
+        with model.frozen() if isinstance(model, VectorRecommender) else contextlib.nullcontext():
+            metrics = super().evaluate(eval_data, False, show_progress=show_progress)
+        return {name: float(value) for name, value in metrics.items()}
+
+
+def _use_parameter_groups(build: Repair, trainer: Trainer, **kwargs: Any) -> torch.optim.Optimizer:
+    """RecBole gives all parameters one learning rate."""
+    if "params" not in kwargs and hasattr(trainer.model, "parameter_groups"):
+        rate = kwargs.get("learning_rate", trainer.learning_rate)
+        kwargs["params"] = trainer.model.parameter_groups(rate)
+    return build(trainer, **kwargs)
+
+
+def _require_finite(value: float, name: str) -> None:
+    """RecBole lets an infinite loss pass."""
+    if not math.isfinite(value):
+        raise TrainingError(
+            f"Training diverged: the {name} became {value}. "
+            "A lower learning_rate or a higher reg_weight may help."
+        )

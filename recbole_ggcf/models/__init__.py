@@ -1,0 +1,1 @@
+"""Our recommenders, and RecBole's graph baselines on our sparse product."""

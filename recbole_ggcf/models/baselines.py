@@ -1,0 +1,89 @@
+"""RecBole's LightGCN and NGCF on our sparse product, with the same scores and gradients."""
+
+import torch
+import torch.nn.functional as F
+from recbole.data.interaction import Interaction
+from recbole.model import general_recommender as stock
+from torch import Tensor
+
+from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.ops.features import Features
+from recbole_ggcf.ops.graph import Graph
+from recbole_ggcf.ops.layer import fuse, propagate
+from recbole_ggcf.ops.rows import pair_dots, squared_norms, tap
+from recbole_ggcf.ops.sparse import Adjacency
+
+
+class _OnOurGraph(VectorRecommender):
+    def get_norm_adj_mat(self) -> Graph:
+        return Graph(self.interaction_matrix)
+
+    def vectors(self) -> tuple[Tensor, Tensor]:
+        return self.forward()
+
+    def _loss(self, scored: Tensor, penalised: Tensor, places: Tensor, squared: bool) -> Tensor:
+        """RecBole's `BPRLoss` and `EmbLoss`, without gathering the batch's rows."""
+        users, positives, negatives = places.view(3, -1)
+        scores = pair_dots(scored, users.repeat(2), torch.cat([positives, negatives]))
+        squares = squared_norms(penalised, places).view(3, -1).sum(1)
+        penalty = (squares / 2 if squared else squares.sqrt()).sum() / len(users)
+        return self.mf_loss(*scores.view(2, -1)) + self.reg_weight * penalty
+
+
+class LightGCN(_OnOurGraph, stock.LightGCN):
+    def forward(self) -> tuple[Tensor, ...]:
+        graph = self.norm_adj_matrix
+        fused = self._propagate(graph.to_rows(self.get_ego_embeddings()), rows=None)
+        return graph.to_nodes(fused).split([self.n_users, self.n_items])
+
+    def calculate_loss(self, interaction: Interaction) -> Tensor:
+        graph = self.norm_adj_matrix
+        rows, places = graph.select(self.triples(interaction).view(-1))
+        table, batch = tap(graph.to_rows(self.get_ego_embeddings()), rows)
+        return self._loss(self._propagate(table, rows), batch, places, self.require_pow)
+
+    def _propagate(self, table: Tensor, rows: Tensor | None) -> Tensor:
+        layers = propagate(self.norm_adj_matrix, Features(table), self.n_layers, rows=rows)
+        mean = fuse(layers).euclidean
+        assert mean is not None
+        return mean
+
+
+class NGCF(_OnOurGraph, stock.NGCF):
+    _edge_ranks: Tensor | None = None
+
+    def get_eye_mat(self) -> Tensor:
+        return torch.empty(0)  # RecBole builds an identity matrix, and never uses it.
+
+    def forward(self) -> tuple[Tensor, ...]:
+        return self._propagate().split([self.n_users, self.n_items])
+
+    def calculate_loss(self, interaction: Interaction) -> Tensor:
+        table = self._propagate()
+        return self._loss(table, table, self.triples(interaction).view(-1), squared=False)
+
+    def _propagate(self) -> Tensor:
+        graph, adjacency = self.norm_adj_matrix, self._adjacency()
+        layers = [self.get_ego_embeddings()]
+        for gnn in self.GNNlayers:
+            own = layers[-1]
+            others = graph.to_nodes(adjacency @ graph.to_rows(own))
+            mixed = gnn.linear(own + others) + gnn.interActTransform(own * others)
+            dropped = F.dropout(F.leaky_relu(mixed, 0.2), self.message_dropout, self.training)
+            layers.append(F.normalize(dropped))
+        return torch.cat(layers, dim=1)
+
+    def _adjacency(self) -> Adjacency:
+        """Node dropout drops each direction of an edge on its own, so the transpose differs."""
+        adjacency = self.norm_adj_matrix.adjacency()
+        if not (self.training and self.node_dropout):
+            return adjacency
+        if self._edge_ranks is None:
+            self._edge_ranks = self.norm_adj_matrix.edge_ranks()
+        whole, keep = adjacency.matrix, 1 - self.node_dropout
+        factors = (torch.rand_like(whole.weights) + keep).floor_() / keep
+        matrix, transpose = (
+            whole._replace(weights=whole.weights * factors.index_select(0, ranks))
+            for ranks in self._edge_ranks.to(factors.device)
+        )
+        return adjacency._replace(matrix=matrix, transpose=transpose)

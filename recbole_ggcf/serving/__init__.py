@@ -1,0 +1,1 @@
+"""The saved model and its answers. Imports neither RecBole nor Ray."""

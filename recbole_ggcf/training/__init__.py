@@ -1,0 +1,1 @@
+"""One training run: its settings, its trainer and its folder."""

@@ -1,0 +1,92 @@
+"""The trainer of our own runs: it keeps a history, and can continue after any validation."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypedDict
+
+import numpy as np
+from recbole.config import Config
+from recbole.utils import init_seed
+from torch import nn
+
+from recbole_ggcf.integration.checkpoints import read_checkpoint, write_checkpoint
+from recbole_ggcf.integration.trainer import FastTrainer
+
+BEST, LAST = "best.pth", "last.pth"
+
+
+class Epoch(TypedDict):
+    epoch: int  # From 1.
+    loss: float  # The mean over the steps.
+    valid: dict[str, float]  # Empty if this epoch was not validated.
+
+
+class _NoTensorboard:
+    """The history and its plot take its place."""
+
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        return lambda *args, **kwargs: None
+
+
+class RunTrainer(FastTrainer):
+    tensorboard = _NoTensorboard()
+
+    def __init__(self, config: Config, model: nn.Module) -> None:
+        super().__init__(config, model)
+        self.folder = Path(self.checkpoint_dir)
+        self.saved_model_file = str(self.folder / BEST)
+        self.history: list[Epoch] = []
+        self.best_epoch = 0
+        self.on_best: Callable[[], None] = lambda: None
+        self.on_epoch: Callable[[Epoch], None] = lambda epoch: None
+        self.earlier_seconds = 0.0  # Before the run was interrupted.
+        self._started = time.monotonic()
+
+    def run(self, train_data: Any, valid_data: Any) -> None:
+        """Train, from where the checkpoints in the folder end."""
+        self._restore()
+        self.eval_collector.data_collect(train_data)
+        if self.start_epoch < self.epochs and self.cur_step <= self.stopping_step:
+            self.fit(train_data, valid_data, verbose=False, callback_fn=self._after_validation)
+
+    def _train_epoch(self, train_data: Any, epoch_idx: int, *args: Any, **kwargs: Any) -> Any:
+        # A seed for each epoch, so that a resumed run draws what an unbroken one would.
+        seed = int(np.random.SeedSequence([self.config["seed"], epoch_idx]).generate_state(1)[0])
+        if len(self.history) == epoch_idx:  # RecVAE passes over the data several times an epoch.
+            init_seed(seed, self.config["reproducibility"])
+            train_data.generator.manual_seed(seed)
+        loss = super()._train_epoch(train_data, epoch_idx, *args, **kwargs)
+        mean = float(np.sum(loss)) / len(train_data)
+        self.history[epoch_idx:] = [Epoch(epoch=epoch_idx + 1, loss=mean, valid={})]
+        if self.eval_step <= 0 or (epoch_idx + 1) % self.eval_step:
+            self.on_epoch(self.history[-1])
+        return loss
+
+    def _valid_epoch(self, valid_data: Any, show_progress: bool = False) -> tuple[float, Any]:
+        score, self.history[-1]["valid"] = super()._valid_epoch(valid_data, show_progress)
+        return score, self.history[-1]["valid"]
+
+    def _save_checkpoint(self, epoch: int, verbose: bool = True, **kwargs: Any) -> None:
+        self.best_epoch = epoch + 1
+        self.on_best()  # First: if we die in between, resuming repeats this epoch.
+        self._write(BEST, epoch)
+
+    def _after_validation(self, epoch: int, score: float) -> None:
+        if self.best_epoch != epoch + 1:
+            self._write(LAST, epoch)
+        self.on_epoch(self.history[-1])
+
+    def _write(self, name: str, epoch: int) -> None:
+        seconds = self.earlier_seconds + time.monotonic() - self._started
+        more = {"history": self.history, "best_epoch": self.best_epoch, "seconds": seconds}
+        write_checkpoint(self, self.folder / name, epoch, **more)
+
+    def _restore(self) -> None:
+        if files := [path for name in (BEST, LAST) if (path := self.folder / name).exists()]:
+            states = {file: read_checkpoint(file) for file in files}
+            file, state = max(states.items(), key=lambda entry: entry[1]["epoch"])
+            self.resume_checkpoint(file)
+            self.saved_model_file = str(self.folder / BEST)
+            self.history, self.best_epoch = state["history"], state["best_epoch"]
+            self.earlier_seconds = state["seconds"]
