@@ -1,5 +1,7 @@
 # GGCF as its paper trains it: recbole-ggcf train --config_files paper.yaml
 
+model: GGCF
+
 # Stated by the paper.
 embedding_size: 64
 n_layers: 3

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 from recbole_ggcf.errors import InputError
 
@@ -46,9 +47,27 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def given_settings(options: argparse.Namespace) -> dict[str, str]:
-    data_path = {"data_path": options.data_path} if options.data_path else {}
-    return options.settings | data_path
+def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_arguments(parser)
+    parser.add_argument(
+        "--output",
+        metavar="DIR",
+        help="the folder for the results (a new one in saved/); "
+        "the same command with the same folder continues after an interruption",
+    )
+    parser.add_argument("--address", metavar="RAY", help="a Ray cluster, such as auto or host:6379")
+
+
+def given_settings(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The free settings, and those of the named arguments that were given."""
+    named = {name: getattr(options, name) for name in ("data_path", *names)}
+    return options.settings | {name: x for name, x in named.items() if x is not None}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
 
 
 def parse_settings(words: Sequence[str]) -> dict[str, str]:

@@ -6,11 +6,13 @@ import sys
 from collections.abc import Sequence
 
 from recbole_ggcf import __version__
-from recbole_ggcf.cli import train
+from recbole_ggcf.cli import compare, export, recommend, similar, train, tune
 from recbole_ggcf.cli.arguments import parse_settings
 from recbole_ggcf.errors import InputError, TrainingError
 
-COMMANDS = {"train": train}
+COMMANDS = {
+    m.__name__.rpartition(".")[2]: m for m in (train, tune, compare, recommend, similar, export)
+}
 
 _WRONG_PATH = (
     FileNotFoundError,

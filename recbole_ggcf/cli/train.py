@@ -30,13 +30,10 @@ def define(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    settings = given_settings(options) | ({"final_fit": x} if (x := options.final_fit) else {})
+    settings = given_settings(options, "dataset", "model", "output", "final_fit")
     if not options.resume:
-        files, output = options.config_files, options.output
-        result = recbole_ggcf.train(
-            options.dataset, options.model, config_files=files, output=output, **settings
-        )
-    elif any([settings, options.dataset, options.model, options.config_files, options.output]):
+        result = recbole_ggcf.train(config_files=options.config_files, **settings)
+    elif settings or options.config_files:
         raise InputError("--resume takes nothing else: a run keeps the settings it started with.")
     else:
         result = recbole_ggcf.resume(options.resume)

@@ -69,7 +69,9 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(["n_layers", "eval_step", "stopping_step"], _whole(0)),
     **dict.fromkeys(["threads", "min_interactions"], _or(None, _whole(1))),
     **dict.fromkeys(["learning_rate", "temperature", "init_std"], _POSITIVE),
-    **dict.fromkeys(["reg_weight", "weight_decay", "scalar_lr_ratio"], _WEIGHT),
+    **dict.fromkeys(
+        ["reg_weight", "weight_decay", "scalar_lr_ratio", "margin", "distortion_weight"], _WEIGHT
+    ),
     **dict.fromkeys(["node_dropout", "message_dropout"], _RATE),
     **dict.fromkeys(["user_inter_num_interval", "item_inter_num_interval"], _COUNTS),
     "seed": (lambda x: type(x) is int and 0 <= x < 2**32, "a whole number from 0 to 2^32 - 1"),

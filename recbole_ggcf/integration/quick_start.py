@@ -3,10 +3,12 @@
 import functools
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from recbole.data import utils as data_utils
 from recbole.utils import utils
 
+from recbole_ggcf.integration import hyper_tuning
 from recbole_ggcf.integration.checkpoints import read_checkpoint
 from recbole_ggcf.integration.config import ExactConfig
 from recbole_ggcf.integration.install import install
@@ -20,6 +22,18 @@ def register() -> None:
     from recbole.quick_start import quick_start  # This imports Ray, which needs `install` first.
 
     repair(quick_start, "load_data_and_model", _load_data_and_model)
+    repair(quick_start, "objective_function", _report_validation)
+    hyper_tuning.install()
+
+
+def _report_validation(objective: Repair, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    """RecBole reports the test metrics for Ray to select on, with a call that Ray has dropped.
+
+    Ray also takes what a trial returns, so the plain metric names there are the validation's.
+    """
+    with mock.patch("recbole.quick_start.quick_start.tune"):
+        result = objective(*args, **kwargs)
+    return result | (result["best_valid_result"] or {})
 
 
 def _load_data_and_model(_: Repair, model_file: str | Path) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.ops.graph import Graph
-from recbole_ggcf.ops.layer import embed, fuse, propagate
+from recbole_ggcf.ops.layer import Strengths, embed, fuse, propagate
 from recbole_ggcf.ops.rows import squared_norms, tap
 from recbole_ggcf.variants import VARIANTS
 
@@ -51,25 +51,24 @@ class GGCF(VectorRecommender):
         self.to(self.device)
 
     def vectors(self) -> tuple[Tensor, Tensor]:
-        layers = propagate(self.graph, embed(*self._tables()), self.n_layers, self._strengths)
-        fused = fuse(layers).map(self.graph.to_nodes)
-        users = fused.map(lambda part: part[: self.n_users])
-        items = fused.map(lambda part: part[self.n_users :])
-        return users.user_vectors(self._lambda), items.item_vectors()
+        tables, strengths, lambda_ = self._in_use()
+        layers = propagate(self.graph, embed(*tables), self.n_layers, strengths)
+        return fuse(layers).map(self.graph.to_nodes).vectors(self.n_users, lambda_)
 
     def calculate_loss(self, interaction: Interaction) -> Tensor:
         """BPR on the scores divided by the temperature, plus L2 on the batch's table rows."""
         rows, places = self.graph.select(self.triples(interaction).view(-1))
         users, positives, negatives = places.view(3, -1)
+        tables, strengths, lambda_ = self._in_use()
 
-        tables, l2 = self._tables(), 0.0
+        l2: Tensor | float = 0.0
         for space, (table, weight) in enumerate(zip(tables, self.reg_weights, strict=True)):
             if table is not None and weight:
                 tables[space], batch = tap(table, rows)
                 l2 = l2 + squared_norms(batch, places).sum() * (weight / 2 / len(users))
 
-        fused = fuse(propagate(self.graph, embed(*tables), self.n_layers, self._strengths, rows))
-        scores = fused.scores(users.repeat(2), torch.cat([positives, negatives]), self._lambda)
+        fused = fuse(propagate(self.graph, embed(*tables), self.n_layers, strengths, rows))
+        scores = fused.scores(users.repeat(2), torch.cat([positives, negatives]), lambda_)
         positive, negative = scores.view(2, -1)
         return F.softplus((negative - positive) / self.temperature).mean() + l2
 
@@ -81,15 +80,8 @@ class GGCF(VectorRecommender):
             {"params": scalars, "lr": learning_rate * self.scalar_lr_ratio},
         ]
 
-    def _tables(self) -> list[Tensor | None]:
-        tables = self.euclidean_embedding.weight, self.hyperbolic_embedding.weight
-        used = self.variant.euclidean, self.variant.hyperbolic
-        return [self.graph.to_rows(t) if u else None for t, u in zip(tables, used, strict=True)]
-
-    @property
-    def _strengths(self) -> tuple[Tensor, Tensor] | None:
-        return (self.beta, self.beta_prime) if self.variant.interacts else None
-
-    @property
-    def _lambda(self) -> Tensor | float:
-        return self.lambda_ if self.variant.mixes else 1.0
+    def _in_use(self) -> tuple[list[Tensor | None], Strengths | None, Tensor | float]:
+        """What this variant uses: the tables in the graph's order, (β, β′), and λ."""
+        variant, weights = self.variant, dict(self.named_parameters())
+        tables = [None if x is None else self.graph.to_rows(x) for x in variant.tables(weights)]
+        return tables, variant.strengths(weights), variant.lambda_(weights)

@@ -31,6 +31,11 @@ class Features(NamedTuple):
             return self.item_vectors()
         return Features(self.euclidean, lambda_ * self.space, -lambda_ * self.time).item_vectors()
 
+    def vectors(self, n_users: int, lambda_: Tensor | float) -> tuple[Tensor, Tensor]:
+        """The vectors of the first `n_users` rows as users, and of the rest as items."""
+        users, items = self.map(lambda x: x[:n_users]), self.map(lambda x: x[n_users:])
+        return users.user_vectors(lambda_), items.item_vectors()
+
     def scores(self, users: Tensor, items: Tensor, lambda_: Tensor | float) -> Tensor:
         """f^R_u · f^R_i + λ·⟨f^H_u, f^H_i⟩ for pairs of rows, without making those vectors."""
         terms = []

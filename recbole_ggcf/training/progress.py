@@ -5,11 +5,10 @@ import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
-from recbole_ggcf.training.trainer import Epoch
+from recbole_ggcf.training.training import Training
 
 logger = logging.getLogger("recbole_ggcf")
 
@@ -39,24 +38,22 @@ def logging_to(path: Path, console: bool) -> Iterator[None]:
             file.close()
 
 
-def progress_bar(total: int, title: str, unit: str, show: bool) -> tqdm:
+def progress_bar(total: int, title: str, unit: str, show: bool, done: int = 0) -> tqdm:
     interval = 0.1 if sys.stderr.isatty() else 10  # Do not flood a redirected stream.
-    return tqdm(total=total, desc=title, unit=unit, disable=not show, mininterval=interval)
+    return tqdm(
+        total=total, initial=done, desc=title, unit=unit, disable=not show, mininterval=interval
+    )
 
 
-def fit_with_progress(training: Any, title: str) -> None:
+def fit_with_progress(training: Training, title: str) -> None:
     trainer = training.trainer
-
-    def report(epoch: Epoch) -> None:
-        metrics = "".join(f", {name} {value}" for name, value in epoch["valid"].items())
-        logger.debug("Epoch %d: loss %.5f%s", epoch["epoch"], epoch["loss"], metrics)
-        status = f"loss {epoch['loss']:.4f}"
-        if trainer.best_epoch and trainer.eval_step:
-            best = f"{trainer.best_valid_score:.4f} at epoch {trainer.best_epoch}"
-            status += f", best {trainer.valid_metric} {best}"
-        bar.set_postfix_str(status, refresh=False)
-        bar.update(epoch["epoch"] - bar.n)
-
     with progress_bar(trainer.epochs, title, "epoch", training.config["show_progress"]) as bar:
-        trainer.on_epoch = report
-        training.fit()
+        for epoch in training.epochs():
+            metrics = "".join(f", {name} {value}" for name, value in epoch["valid"].items())
+            logger.debug("Epoch %d: loss %.5f%s", epoch["epoch"], epoch["loss"], metrics)
+            status = f"loss {epoch['loss']:.4f}"
+            if trainer.best_epoch and trainer.eval_step:
+                best = f"{trainer.best_valid_score:.4f} at epoch {trainer.best_epoch}"
+                status += f", best {trainer.valid_metric} {best}"
+            bar.set_postfix_str(status, refresh=False)
+            bar.update(epoch["epoch"] - bar.n)

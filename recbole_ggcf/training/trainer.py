@@ -1,7 +1,7 @@
-"""The trainer of our own runs: it keeps a history, and can continue after any validation."""
+"""The trainer of our own runs: it keeps a history, and can continue after any epoch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -39,28 +39,29 @@ class RunTrainer(FastTrainer):
         self.history: list[Epoch] = []
         self.best_epoch = 0
         self.on_best: Callable[[], None] = lambda: None
-        self.on_epoch: Callable[[Epoch], None] = lambda epoch: None
         self.earlier_seconds = 0.0  # Before the run was interrupted.
         self._started = time.monotonic()
 
-    def run(self, train_data: Any, valid_data: Any) -> None:
-        """Train, from where the checkpoints in the folder end."""
+    def run(self, train_data: Any, valid_data: Any) -> Iterator[Epoch]:
+        """Train epoch by epoch with RecBole's `fit`, from where the folder's checkpoints end."""
         self._restore()
         self.eval_collector.data_collect(train_data)
-        if self.start_epoch < self.epochs and self.cur_step <= self.stopping_step:
-            self.fit(train_data, valid_data, verbose=False, callback_fn=self._after_validation)
-
-    def _train_epoch(self, train_data: Any, epoch_idx: int, *args: Any, **kwargs: Any) -> Any:
-        # A seed for each epoch, so that a resumed run draws what an unbroken one would.
-        seed = int(np.random.SeedSequence([self.config["seed"], epoch_idx]).generate_state(1)[0])
-        if len(self.history) == epoch_idx:  # RecVAE passes over the data several times an epoch.
+        last, self.eval_step = self.epochs, min(self.eval_step, self.epochs)
+        while (epoch := len(self.history)) < last and self.cur_step <= self.stopping_step:
+            # A seed for each epoch, so that a resumed run draws what an unbroken one would.
+            seed = int(np.random.SeedSequence([self.config["seed"], epoch]).generate_state(1)[0])
             init_seed(seed, self.config["reproducibility"])
             train_data.generator.manual_seed(seed)
-        loss = super()._train_epoch(train_data, epoch_idx, *args, **kwargs)
-        mean = float(np.sum(loss)) / len(train_data)
-        self.history[epoch_idx:] = [Epoch(epoch=epoch_idx + 1, loss=mean, valid={})]
-        if self.eval_step <= 0 or (epoch_idx + 1) % self.eval_step:
-            self.on_epoch(self.history[-1])
+            self.history.append(Epoch(epoch=epoch + 1, loss=0.0, valid={}))
+            self.start_epoch, self.epochs = epoch, epoch + 1
+            self.fit(train_data, valid_data, verbose=False)
+            if self.best_epoch != epoch + 1:
+                self._write(LAST, epoch)
+            yield self.history[-1]
+
+    def _train_epoch(self, train_data: Any, *args: Any, **kwargs: Any) -> Any:
+        loss = super()._train_epoch(train_data, *args, **kwargs)
+        self.history[-1]["loss"] = float(np.sum(loss)) / len(train_data)
         return loss
 
     def _valid_epoch(self, valid_data: Any, show_progress: bool = False) -> tuple[float, Any]:
@@ -71,11 +72,6 @@ class RunTrainer(FastTrainer):
         self.best_epoch = epoch + 1
         self.on_best()  # First: if we die in between, resuming repeats this epoch.
         self._write(BEST, epoch)
-
-    def _after_validation(self, epoch: int, score: float) -> None:
-        if self.best_epoch != epoch + 1:
-            self._write(LAST, epoch)
-        self.on_epoch(self.history[-1])
 
     def _write(self, name: str, epoch: int) -> None:
         seconds = self.earlier_seconds + time.monotonic() - self._started

@@ -9,15 +9,16 @@ from recbole.config import Config
 from recbole.data import utils as data_utils
 from recbole.data.interaction import cat_interactions
 from recbole.utils import utils
+from threadpoolctl import threadpool_limits
 
-from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.data.dataset import InteractionDataset, take
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.pipeline import combine
 from recbole_ggcf.limits import require_memory
 from recbole_ggcf.training.settings import RunConfig
-from recbole_ggcf.training.trainer import RunTrainer
+from recbole_ggcf.training.trainer import Epoch, RunTrainer
 
 _ITEM_BY_ITEM = "EASE", "ADMMSLIM"
 
@@ -42,14 +43,20 @@ class Training:
         stock = utils.get_trainer(config["MODEL_TYPE"], config["model"])
         self.trainer: Any = combine(stock, RunTrainer)(config, self.model)
 
-    def fit(self) -> None:
-        """Train until validation stops improving, and go back to the best weights."""
-        self.trainer.run(self.train_data, self.valid_data)
+    def epochs(self) -> Iterator[Epoch]:
+        """Train until validation stops improving, and then go back to the best weights."""
+        yield from self.trainer.run(self.train_data, self.valid_data)
         self.trainer.load_best()
 
-    def test(self) -> dict[str, float]:
+    def test(self, items: torch.Tensor | None = None) -> dict[str, float]:
+        """The metrics on the test pairs, or on those whose item is marked in `items`."""
+        data = self.test_data
+        if items is not None:
+            pairs = data.dataset.inter_feat
+            part = data.dataset.copy(take(pairs, items[pairs[data.iid_field]].nonzero()[:, 0]))
+            data = type(data)(self.config, part, data._sampler) if len(part) else None
         utils.init_seed(self.config["seed"], self.config["reproducibility"])  # For sampled modes.
-        return self.trainer.evaluate(self.test_data, load_best_model=False) or {}
+        return self.trainer.evaluate(data, load_best_model=False) or {}
 
     @property
     def valid(self) -> dict[str, float]:
@@ -90,6 +97,7 @@ def using_threads(count: int | None) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count or before)
     try:
-        yield
+        with threadpool_limits(count, user_api="blas"):
+            yield
     finally:
         torch.set_num_threads(before)

@@ -1,0 +1,34 @@
+"""Search settings such as the depth, choose on validation, and test the winner."""
+
+import argparse
+
+from recbole_ggcf.cli.arguments import add_experiment_arguments, given_settings, positive
+
+
+def define(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    parser.add_argument("--model", "-m", help="the model to tune (GGCF)")
+    parser.add_argument(
+        "--params_file",
+        default="hyper.test",
+        metavar="FILE",
+        help="the search space (hyper.test); wider ones ship as search/GGCF.test and so on",
+    )
+    parser.add_argument(
+        "--trials", type=positive, metavar="N", help="sample N points, in place of the full grid"
+    )
+    parser.add_argument(
+        "--prune_after",
+        type=int,
+        metavar="EPOCHS",
+        help="stop the worse half of the trials after this many epochs, and at each doubling; "
+        "0 is never (20 with --trials, else 0)",
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    from recbole_ggcf.experiments.tuning import tune
+
+    settings = given_settings(options, "dataset", "model")
+    search = options.params_file, options.trials, options.prune_after
+    print(tune(options.config_files, settings, *search, options.output, options.address))

@@ -1,0 +1,76 @@
+"""Ray: a private one on loopback, or the user's cluster."""
+
+import contextlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from unittest import mock
+
+import psutil
+import ray
+from ray._private import ray_constants
+from ray._private.node import Node
+
+from recbole_ggcf.errors import InputError
+
+_QUIET_TUNE = {
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "RAY_AIR_NEW_OUTPUT": "0",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",
+}
+_PRIVATE_RAY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Or it asks a public address for its own.
+}
+
+
+@contextlib.contextmanager
+def connected(address: str | None) -> Iterator[str]:
+    """Ray for as long as the block lasts. Gives a scratch folder for Tune's own files."""
+    with tempfile.TemporaryDirectory(prefix="ggcf", ignore_cleanup_errors=True) as scratch:
+        with (
+            mock.patch.dict(os.environ, _QUIET_TUNE),
+            _join(address) if address else _embed(scratch),
+        ):
+            yield scratch
+
+
+@contextlib.contextmanager
+def _join(address: str) -> Iterator[None]:
+    try:
+        ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise InputError(f"Cannot join a Ray cluster at {address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextlib.contextmanager
+def _embed(scratch: str) -> Iterator[None]:
+    others = set(psutil.Process().children(recursive=True))
+    with (
+        mock.patch.dict(os.environ, _PRIVATE_RAY),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # Even with the dashboard and statistics off, this server probes cloud metadata addresses.
+        mock.patch.object(Node, "start_api_server"),
+    ):
+        try:
+            ray.init(
+                "local",
+                include_dashboard=False,
+                logging_level=logging.CRITICAL,
+                log_to_driver=False,
+                _node_ip_address="127.0.0.1",
+                _temp_dir=scratch,
+            )
+            yield
+        finally:
+            started = set(psutil.Process().children(recursive=True)) - others
+            ray.shutdown()
+            for process in started:  # Workers and agents would linger for some seconds.
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()

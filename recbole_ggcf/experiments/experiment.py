@@ -1,0 +1,100 @@
+"""What tuning and comparison share: one data set, one protocol, and a folder that can continue."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from recbole.config import Config
+from recbole.utils import dataset_arguments
+
+from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.errors import InputError
+from recbole_ggcf.experiments.runner import Runner
+from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.training.folder import is_unused, locked, new_folder, read_json, write_json
+from recbole_ggcf.training.progress import logger, logging_to
+from recbole_ggcf.training.settings import configure
+from recbole_ggcf.training.training import require_workable
+
+PLAN = "plan.json"
+# These decide what is measured, and on which pairs, so they cannot differ within an experiment.
+PROTOCOL = (
+    *("dataset", "data_path", "data_file", "valid_file", "test_file", "columns", "delimiter"),
+    *("encoding", "min_rating", "min_interactions", "split", *dataset_arguments),
+    *("seed", "eval_args", "repeatable", "metrics", "topk", "valid_metric"),
+)
+# These may change between an interruption and the rest; the data has its own fingerprint.
+_PLACES = "data_path", "data_file", "valid_file", "test_file", "checkpoint_dir", "show_progress"
+
+
+def configure_trial(settings: Mapping[str, Any]) -> Config:
+    """With one thread unless set: a trial a core is the fastest way through many."""
+    config = configure(settings)
+    config["threads"] = config["threads"] or 1
+    if config["final_fit"]:
+        raise InputError("final_fit is for `train`: trials keep no model.")
+    return config
+
+
+@contextlib.contextmanager
+def experiment(
+    command: str,
+    configs: Mapping[str, Config],
+    options: Mapping[str, Any],
+    output: str | None,
+    address: str | None,
+) -> Iterator[Runner]:
+    """Check the named configurations, read their data once, and claim the folder."""
+    first = next(iter(configs.values()))
+    for name, config in configs.items():
+        for key in PROTOCOL:
+            if config[key] != first[key]:
+                raise InputError(
+                    f"All must share one protocol, but {key} is {config[key]} for {name} "
+                    f"and {first[key]} for {next(iter(configs))}."
+                )
+    settings = {name: _without_places(config) for name, config in configs.items()}
+    dataset = InteractionDataset(first)
+    for config in configs.values():
+        require_workable(config, dataset)
+    plan = {"command": command, "data": dataset.digest, **options, "settings": settings}
+
+    parent = Path(first["checkpoint_dir"])
+    folder = Path(output) if output else new_folder(parent, command, first["dataset"])
+    if not (is_unused(folder) or (folder / PLAN).exists()):
+        raise InputError(f"{folder} is not an empty folder, and we overwrite nothing.")
+    with locked(folder):
+        if any(folder.glob("outcomes/*.json")) and (
+            change := _change(read_json(folder / PLAN), plan)
+        ):
+            raise InputError(
+                f"{folder} holds results with a different {change}. "
+                "They cannot be mixed with new ones; choose another --output."
+            )
+        write_json(folder / PLAN, plan)
+        with logging_to(folder / f"{command}.log", first["show_progress"]):
+            logger.info(dataset.reading_report())
+            try:
+                with Runner(folder, dataset, address) as runner:
+                    yield runner
+            except KeyboardInterrupt:
+                logger.warning("To continue, run the same command with --output %s", folder)
+                raise
+
+
+def _without_places(config: Config) -> dict[str, Any]:
+    return {key: x for key, x in stored_settings(config).items() if key not in _PLACES}
+
+
+def _change(old: Any, new: Any, name: str = "") -> str | None:
+    """The first entry that differs, if any."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        if old == json.loads(json.dumps(new)):
+            return None
+        return "data set" if name == "data" else f"{name} ({old}, now {new})"
+    if name == "settings" and list(old) != list(new):
+        return "list of trials"
+    changes = (_change(old.get(key), new.get(key), key) for key in old | new)
+    return next(filter(None, changes), None)
