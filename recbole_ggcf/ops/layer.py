@@ -51,7 +51,9 @@ def propagate(
         features, kept = _tap(features, rows)
         layers.append(kept)
         features = layer(graph.adjacency(rows if remaining == 1 else None), features, strengths)
-    return [*layers, features if n_layers else _tap(features, rows)[1]]
+    if n_layers == 0 and rows is not None:
+        features = features.map(lambda x: x.index_select(0, rows))
+    return [*layers, features]
 
 
 def fuse(layers: Sequence[Features]) -> Features:
@@ -59,10 +61,10 @@ def fuse(layers: Sequence[Features]) -> Features:
     if len(layers) == 1:
         return layers[0]
     a, b, t = (
-        None if parts[0] is None else reduce(operator.add, parts)
-        for parts in zip(*layers, strict=True)
+        None if first is None else reduce(operator.iadd, rest, first + second)
+        for first, second, *rest in zip(*layers, strict=True)
     )
-    mean = None if a is None else a / len(layers)
+    mean = None if a is None else a.div_(len(layers))
     if b is None or t is None:
         return Features(mean)
     return Features(mean, *_centroid(b, t, len(layers)))

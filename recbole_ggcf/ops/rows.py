@@ -31,8 +31,7 @@ def pair_dots(x: Tensor, left: Tensor, right: Tensor) -> Tensor:
 
 def squared_norms(x: Tensor, rows: Tensor) -> Tensor:
     """|x[rows]|², where rows may repeat many times."""
-    each = torch.arange(len(x), device=x.device)
-    return pair_dots(x, each, each).index_select(0, rows)
+    return _SquaredNorms.apply(x).index_select(0, rows)
 
 
 def permute(x: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
@@ -41,13 +40,13 @@ def permute(x: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
 
 
 def tap(x: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
-    """`x` and x[rows], where None means all rows.
+    """`x` and x[rows], for distinct rows, or for all if None.
 
     The gradient of the rows is added in place to that of `x`, which saves a table of zeros.
     So the returned `x` may only feed operations that give it a gradient of its own, as
     `recombine` and the sparse product do.
     """
-    return (x, x) if rows is None else _Tap.apply(x, rows)
+    return _Tap.apply(x, rows)
 
 
 class _Recombine(Function):
@@ -88,6 +87,18 @@ class _PairDots(Function):
         return kernels.pair_sums(x, left, right, gradient), None, None
 
 
+class _SquaredNorms(Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.save_for_backward(x)
+        return kernels.row_dots([x], [x]).view(-1)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return kernels.row_mix(2 * gradient.view(1, 1, -1), ctx.saved_tensors)[0]
+
+
 class _Permute(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
@@ -101,11 +112,14 @@ class _Permute(Function):
 
 class _Tap(Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(ctx: Any, x: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
         ctx.rows = rows
-        return x.view_as(x), x.index_select(0, rows)
+        return x.view_as(x), x.view_as(x) if rows is None else x.index_select(0, rows)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_all: Tensor, d_rows: Tensor) -> tuple[Tensor | None, ...]:
-        return d_all.index_add_(0, ctx.rows, d_rows), None
+        if ctx.rows is None:
+            return d_all.add_(d_rows), None
+        sums = d_all.index_select(0, ctx.rows).add_(d_rows)  # Faster than `index_add_`.
+        return d_all.index_copy_(0, ctx.rows, sums), None
