@@ -30,8 +30,8 @@ class RankingCollector(Collector):
         if not best[:, 0].isfinite().all():
             self._batches.clear()
             raise TrainingError("The model's scores are NaN or infinite, so it ranks nothing.")
-        self._scores_differ = self._scores_differ or bool(
-            (scores.isfinite() & (scores < best[:, :1])).any()
+        self._scores_differ = self._scores_differ or any(
+            (some.isfinite() & (some < best[:, :1])).any() for some in (best, scores)
         )
         if self.register.need("rec.meanrank"):
             super().eval_batch_collect(scores, interaction, positive_u, positive_i)

@@ -1,0 +1,1 @@
+"""Timings beside unmodified RecBole and PyTorch Geometric. Run `python -m benchmarks --help`."""

@@ -1,0 +1,133 @@
+"""The implementations that we time, each from its file to a model that can train."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
+
+from benchmarks.measuring import Figures, median_seconds, seconds
+
+Settings = dict[str, Any]
+
+EQUAL_SETTINGS = {
+    "n_layers": 3,
+    "embedding_size": 64,
+    "train_batch_size": 4096,
+    "metrics": ["Recall", "NDCG", "MRR", "Hit", "Precision"],
+    "topk": [10, 20],
+    "valid_metric": "NDCG@10",
+    "load_col": {"inter": ["user_id", "item_id"]},
+}
+
+
+class Ready(NamedTuple):
+    trainer: Any
+    train_data: Any
+    valid_data: Any
+    step: Callable[[Any], object]
+
+
+def measure(contender: str, settings: Settings, phases: Collection[str]) -> Figures:
+    """Seconds for the step and other `phases`. Importing the libraries is not timed."""
+    import torch
+    import torch._dynamo  # Any optimizer imports it.
+
+    torch.set_num_threads(settings.pop("threads", torch.get_num_threads()))
+    prepare = {"stock": _stock, "PyG": _geometric, "ours": _ours}[contender](
+        EQUAL_SETTINGS | settings
+    )
+    ready: list[Ready] = []
+    figures = {"start": seconds(lambda: ready.append(_first_step(prepare)))}
+    trainer, train_data, valid_data, step = ready[0]
+    batches = itertools.cycle(list(itertools.islice(_batches(train_data), 30)))
+    median_seconds(lambda: step(next(batches)), budget=0.5)
+    figures["step"] = median_seconds(lambda: step(next(batches)), budget=6)
+    if "epoch" in phases:
+        figures["epoch"] = median_seconds(lambda: trainer._train_epoch(train_data, 0))
+    if "evaluation" in phases:
+        figures["evaluation"] = median_seconds(lambda: _evaluate(trainer, valid_data))
+    if "bare" in phases:
+        figures["bare"] = bare_ranking(*trainer.model.current_vectors(), k=20)
+    return figures
+
+
+def bare_ranking(users: Any, items: Any, k: int) -> float:
+    """Only the matrix product and top-k, in batches of the size that suits them best."""
+
+    def rank(size: int) -> None:
+        for batch in users.split(size):
+            (batch @ items.T).topk(k)
+
+    return min(median_seconds(lambda size=size: rank(size), budget=1) for size in (64, 256, 1024))
+
+
+def _first_step(prepare: Callable[[], Ready]) -> Ready:
+    ready = prepare()
+    ready.step(next(_batches(ready.train_data)))
+    return ready
+
+
+def _batches(train_data: Any) -> Iterator[Any]:
+    return (batch.to(train_data.config["device"]) for batch in train_data)
+
+
+def _evaluate(trainer: Any, valid_data: Any) -> None:
+    """As after an epoch: the vectors have to be propagated again."""
+    trainer.model.train()
+    trainer.model.restore_user_e = None
+    trainer.evaluate(valid_data, load_best_model=False)
+
+
+def _ours(settings: Settings) -> Callable[[], Ready]:
+    from recbole_ggcf.data.dataset import InteractionDataset
+    from recbole_ggcf.integration.trainer import FastTrainer
+    from recbole_ggcf.training.settings import configure
+    from recbole_ggcf.training.training import Training
+
+    def prepare() -> Ready:
+        config = configure(settings)
+        run = Training(config, InteractionDataset(config))
+        trainer, loss = FastTrainer(config, run.model), run.model.calculate_loss
+        return Ready(trainer, run.train_data, run.valid_data, lambda x: trainer.train_step(x, loss))
+
+    return prepare
+
+
+def _stock(settings: Settings, model_class: Any = None) -> Callable[[], Ready]:
+    """RecBole as published, given back the names that NumPy and SciPy have dropped."""
+    import numpy as np
+
+    from recbole_ggcf.integration import libraries
+
+    libraries.install()
+    vars(np).update(float_=np.float64, complex_=np.complex128, unicode_=np.str_)
+    from recbole.config import Config
+    from recbole.data import create_dataset, data_preparation
+    from recbole.trainer import Trainer
+    from recbole.utils import get_model
+
+    if "val_interval" in settings:
+        settings["load_col"] = {"inter": ["user_id", "item_id", "rating"]}
+    if settings["model"] == "NGCF":
+        settings["hidden_size_list"] = [settings["embedding_size"]] * settings["n_layers"]
+
+    def prepare() -> Ready:
+        # RecBole's default of 4096 scores a batch would evaluate one user at a time.
+        config = Config(config_dict=settings | {"eval_batch_size": 2**23})
+        train_data, valid_data, _ = data_preparation(config, create_dataset(config))
+        model = (model_class or get_model(config["model"]))(config, train_data.dataset)
+        trainer = Trainer(config, model.to(config["device"]))
+
+        def step(batch: Any) -> None:
+            trainer.optimizer.zero_grad()
+            model.calculate_loss(batch).backward()
+            trainer.optimizer.step()
+
+        return Ready(trainer, train_data, valid_data, step)
+
+    return prepare
+
+
+def _geometric(settings: Settings) -> Callable[[], Ready]:
+    from benchmarks.geometric import GeometricLightGCN
+
+    return _stock(settings, GeometricLightGCN)

@@ -1,0 +1,42 @@
+"""The data sets to time on, as settings that every contender understands."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recbole_ggcf.data.loading import atomic_files
+from recbole_ggcf.values import PROPERTIES, read_settings
+
+
+def public(name: str, data_path: Path, scratch: Path) -> dict[str, Any]:
+    """A fixed split is joined into one file, so that all sets get the random 8:1:1 split."""
+    if name == "ml-100k":
+        return {"dataset": name}
+    first, *rest = atomic_files(data_path / name, name)
+    parts = [first.read_bytes(), *(file.read_bytes().partition(b"\n")[2] for file in rest)]
+    _file(name, scratch).write_bytes(b"".join(parts))
+    filters = PROPERTIES / f"dataset/{name}.yaml"
+    settings = read_settings(filters) if filters.exists() else {}
+    return settings | {"dataset": name, "data_path": str(scratch)}
+
+
+def synthetic(millions: int, scratch: Path) -> dict[str, Any]:
+    """Distinct pairs of 100,000 users and 50,000 items, whose activity follows power laws."""
+    random, size = np.random.default_rng(millions), millions * 10**6
+
+    def draw(count: int, exponent: float) -> np.ndarray:
+        weights = np.arange(10, count + 10) ** -exponent
+        return random.choice(count, size * 5 // 4, p=weights / weights.sum())
+
+    pairs = pd.unique(draw(100_000, 0.5) * 50_000 + draw(50_000, 0.8))[:size]
+    table = pd.DataFrame({"user_id:token": pairs // 50_000, "item_id:token": pairs % 50_000})
+    name = f"synthetic-{millions}m"
+    table.to_csv(_file(name, scratch), sep="\t", index=False)
+    return {"dataset": name, "data_path": str(scratch)}
+
+
+def _file(name: str, scratch: Path) -> Path:
+    (scratch / name).mkdir(exist_ok=True)
+    return scratch / name / f"{name}.inter"

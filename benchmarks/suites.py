@@ -1,0 +1,116 @@
+"""What is timed against what. Each suite gives the rows of one table."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from benchmarks import data, serving
+from benchmarks.contenders import measure
+from benchmarks.measuring import command_seconds, isolated
+
+Rows = Iterator[dict[str, str]]
+Settings = dict[str, Any]
+
+_PHASES = "step", "epoch", "start", "evaluation"
+_SHAPES: list[Settings] = [
+    {"n_layers": 1},
+    {"n_layers": 4},
+    {"embedding_size": 32},
+    {"embedding_size": 256},
+    {"threads": 1},
+]
+_VARIANTS = "euclidean", "hyperbolic", "no_interaction"
+
+
+def phases(sets: list[Settings], scratch: Path) -> Rows:
+    """Each phase at equal settings. In brackets: how many times faster than stock LightGCN."""
+    for settings in sets:
+        stock: dict[str, float] = {}
+        for contender, model, timed in [
+            ("stock", "LightGCN", _PHASES),
+            ("PyG", "LightGCN", ["step"]),
+            ("ours", "GGCF", [*_PHASES, "bare"]),
+            ("ours", "LightGCN", _PHASES),
+            ("stock", "NGCF", ["step"]),
+            ("ours", "NGCF", ["step"]),
+        ]:
+            figures = isolated(measure, contender, settings | {"model": model}, timed)
+            stock = stock or figures
+            row = {"Data": settings["dataset"], "Model": f"{model}, {contender}"}
+            for phase in filter(timed.__contains__, _PHASES):
+                row[phase.capitalize()] = _against(figures[phase], stock[phase])
+            row["Peak GB"] = f"{figures['peak GB']:.1f}"
+            yield row | ({"Bare ranking": _time(figures["bare"])} if "bare" in figures else {})
+
+
+def shapes(sets: list[Settings], scratch: Path) -> Rows:
+    """A step in other shapes. In brackets: against stock LightGCN in the same shape."""
+    first, *others = sets
+    cases = [(first, shape) for shape in _SHAPES] + [(settings, {}) for settings in others]
+    for settings, shape in [*cases, *((first, {"variant": name}) for name in _VARIANTS)]:
+        common = settings | {key: x for key, x in shape.items() if key != "variant"}
+        stock = isolated(measure, "stock", common | {"model": "LightGCN"}, ())["step"]
+        ours = isolated(measure, "ours", settings | shape | {"model": "GGCF"}, ())["step"]
+        yield {
+            "Data": settings["dataset"],
+            "Change": ", ".join(f"{key} {x}" for key, x in shape.items()),
+            "LightGCN, stock": _time(stock),
+            "GGCF": _against(ours, stock),
+        }
+
+
+def whole(sets: list[Settings], scratch: Path) -> Rows:
+    """Whole commands at their defaults. A first run also compiles the row kernels."""
+    yield {"Command": "--help", "Time": _time(command_seconds("train", "--help"))}
+    for settings in sets:
+        epoch = isolated(measure, "stock", settings | {"model": "LightGCN"}, ["epoch"])["epoch"]
+        name = settings["dataset"]
+        for run in "first", "later":
+            folder = scratch / f"{name}-{run}"
+            with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / f"{name}-kernels")):
+                time = _train(settings, folder)
+            result = json.loads((folder / "result.json").read_text())
+            yield {
+                "Command": f"train {name}, {run} run",
+                "Time": _time(time),
+                "In stock LightGCN epochs": f"{time / epoch:.1f}",
+                "Epochs": str(result["epochs"]),
+                "Test NDCG@10": f"{result['test']['ndcg@10']:.4f}",
+            }
+
+
+def scale(sets: list[Settings], scratch: Path) -> Rows:
+    """GGCF at its default batch size, on 100,000 users and 50,000 items."""
+    for millions in 1, 3, 10:
+        settings = data.synthetic(millions, scratch) | {"model": "GGCF", "train_batch_size": "auto"}
+        figures = isolated(measure, "ours", settings, _PHASES)
+        row = {phase.capitalize(): _time(figures[phase]) for phase in _PHASES}
+        yield {"Interactions": f"{millions} million", **row, "Peak GB": f"{figures['peak GB']:.1f}"}
+
+
+def questions(sets: list[Settings], scratch: Path) -> Rows:
+    """The top 10 from a saved model. The peak is that of the calls without torch."""
+    for settings in sets:
+        folder = scratch / f"{settings['dataset']}-served"
+        _train(settings | {"epochs": 2}, folder)
+        plain = isolated(serving.measure, folder)
+        figures = isolated(serving.measure_with_torch, folder) | plain
+        peak = figures.pop("peak GB")
+        row = {name: _time(value) for name, value in figures.items()}
+        yield {"Data": settings["dataset"], **row, "Peak GB": f"{peak:.1f}"}
+
+
+def _train(settings: Settings, folder: Path) -> float:
+    options = (f"--{key}={value}" for key, value in settings.items())
+    return command_seconds("train", *options, "--output", folder, budget=0)
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def _against(seconds: float, stock: float) -> str:
+    return _time(seconds) + ("" if seconds == stock else f" ({stock / seconds:.1f}×)")
