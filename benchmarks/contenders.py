@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from benchmarks.measuring import Figures, median_seconds, seconds
@@ -46,7 +47,8 @@ def measure(contender: str, settings: Settings, phases: Collection[str]) -> Figu
     if "evaluation" in phases:
         figures["evaluation"] = median_seconds(lambda: _evaluate(trainer, valid_data))
     if "bare" in phases:
-        figures["bare"] = bare_ranking(*trainer.model.current_vectors(), k=20)
+        users, items = trainer.model.current_vectors()
+        figures["bare"] = bare_ranking(users, items, k=20)
     return figures
 
 
@@ -57,7 +59,7 @@ def bare_ranking(users: Any, items: Any, k: int) -> float:
         for batch in users.split(size):
             (batch @ items.T).topk(k)
 
-    return min(median_seconds(lambda size=size: rank(size), budget=1) for size in (64, 256, 1024))
+    return min(median_seconds(partial(rank, size), budget=1) for size in (64, 256, 1024))
 
 
 def _first_step(prepare: Callable[[], Ready]) -> Ready:

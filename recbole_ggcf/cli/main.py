@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, *_WRONG_PATH) as error:
         return _fail(error, 2)
-    except (TrainingError, OSError, MemoryError) as error:
+    except (TrainingError, OSError, MemoryError, ModuleNotFoundError) as error:
         return _fail(error, 1)
     return 0
 

@@ -66,7 +66,8 @@ def _by_header(head: Head, roles: Collection[str], chosen: dict[str, str]) -> La
                     raise InputError(f"In {head.source}, the {role} could be {names}. {_HOW}")
             unique = {role: places[0] for role, places in found.items() if places}
             return Layout(line + 1, len(cells), unique, cells)
-    first = ", ".join(max(head.lines[:20], key=len))[:300]
+    widest = max(head.lines[:20], key=len)
+    first = ", ".join(widest)[:300]
     raise InputError(f"Found no user and item columns in {head.source}, only: {first}. {_HOW}")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from recbole.data.dataset import Dataset
 
 from recbole_ggcf.errors import InputError
@@ -10,6 +11,8 @@ from recbole_ggcf.errors import InputError
 
 class FilteringDataset(Dataset):
     """RecBole's filters on whole columns at once, with each pair kept only once."""
+
+    inter_feat: pd.DataFrame
 
     def _data_filtering(self) -> None:
         self.rows_read = len(self.inter_feat)
@@ -40,9 +43,9 @@ class FilteringDataset(Dataset):
     def _filter_nan_user_or_item(self) -> None:
         """RecBole takes labels for positions here, and so can drop a good row."""
         for field in self.uid_field, self.iid_field:
-            for feat in self.field2feats(field):
-                if feat[field].hasnans:
-                    feat.dropna(subset=field, inplace=True)
+            for name in self.feat_name_list:
+                if field in (feat := getattr(self, name)) and feat[field].hasnans:
+                    setattr(self, name, feat.dropna(subset=field))
 
     def _keep_distinct_pairs(self) -> None:
         """A repeated pair could land in both train and test. It keeps its earliest time."""

@@ -82,25 +82,25 @@ class TextTable:
         return table.rename_columns(list(places))
 
     def _sniff(self, lines: list[str]) -> str:
-        filled = [line for line in lines if line.strip()]
+        # Without quoted text, which may hold anything, and which the last line may cut short.
+        text = re.sub(r'"[^"]*("|\Z)', "text", "".join(lines)) if self._quote else "".join(lines)
+        filled = [line for line in text.split("\n") if line.strip()]
         if all("::" in line for line in filled):  # MovieLens's, which DuckDB does not try.
             return "::"
         sample = self._copy.with_name("sample")
-        sample.write_text("".join(filled), encoding="utf-8")
+        sample.write_text("\n".join(filled), encoding="utf-8")
         found = self._query(
             "SELECT Delimiter FROM sniff_csv($1, null_padding = true, ignore_errors = true, "
-            "all_varchar = true, header = false, comment = '', quote = $2, escape = $2)",
+            "all_varchar = true, header = false, comment = '', quote = '', escape = '')",
             sample,
-            self._quote,
         )
         delimiter: str = found[0][0].as_py()
         padded = all(line.count(delimiter) == line.count(delimiter + " ") for line in filled)
         return delimiter + " " if padded else delimiter
 
     def _cells(self, line: str) -> list[str]:
-        quoting = csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE
         line = line[: csv.field_size_limit()].replace(self._delimiter, "\x1f").replace("\0", "")
-        return next(csv.reader([line], delimiter="\x1f", quoting=quoting))
+        return next(csv.reader([line], delimiter="\x1f", quotechar=self._quote or None))
 
     def _query(self, sql: str, file: Path, *parameters: object) -> pa.Table:
         options = {"autoinstall_known_extensions": "false", "temp_directory": str(file.parent)}

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator
 from unittest import mock
@@ -29,12 +30,12 @@ _PRIVATE_RAY = {
 @contextlib.contextmanager
 def connected(address: str | None) -> Iterator[str]:
     """Ray for as long as the block lasts. Gives a scratch folder for Tune's own files."""
-    with tempfile.TemporaryDirectory(prefix="ggcf", ignore_cleanup_errors=True) as scratch:
-        with (
-            mock.patch.dict(os.environ, _QUIET_TUNE),
-            _join(address) if address else _embed(scratch),
-        ):
-            yield scratch
+    with (
+        tempfile.TemporaryDirectory(prefix="ggcf", ignore_cleanup_errors=True) as scratch,
+        mock.patch.dict(os.environ, _QUIET_TUNE),
+        _join(address) if address else _embed(scratch),
+    ):
+        yield scratch
 
 
 @contextlib.contextmanager
@@ -53,7 +54,8 @@ def _join(address: str) -> Iterator[None]:
 def _embed(scratch: str) -> Iterator[None]:
     others = set(psutil.Process().children(recursive=True))
     with (
-        mock.patch.dict(os.environ, _PRIVATE_RAY),
+        # Given no token, a current Ray leaves one in the home folder.
+        mock.patch.dict(os.environ, _PRIVATE_RAY, RAY_AUTH_TOKEN=secrets.token_hex(32)),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # Even with the dashboard and statistics off, this server probes cloud metadata addresses.
         mock.patch.object(Node, "start_api_server"),

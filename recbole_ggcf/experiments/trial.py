@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch._dynamo  # Any optimizer imports it, and a worker's first trial should not be charged.
 from ray import tune
 from recbole.utils import ModelType
 

@@ -1,5 +1,7 @@
 """Names that RecBole and Ray 2.6 still use, and that NumPy and SciPy have dropped."""
 
+import warnings
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -12,6 +14,7 @@ _NUMPY_ALIASES = {
 
 
 def install() -> None:
+    warnings.filterwarnings("ignore", "pkg_resources is deprecated", module="ray")
     for name, kind in _NUMPY_ALIASES.items():
         vars(np).setdefault(name, kind)
     if not hasattr(sp.dok_matrix, "_update"):

@@ -18,7 +18,7 @@ from recbole_ggcf.integration.trainer import FastTrainer
 
 _GENERAL = ModelType.GENERAL, ModelType.TRADITIONAL
 _PHASES = ["train", "valid", "test"]
-_LOADERS = {
+_LOADERS: dict[type, type] = {
     dataloader.TrainDataLoader: TrainLoader,
     dataloader.FullSortEvalDataLoader: FullSortLoader,
 }
@@ -73,7 +73,7 @@ def _create_samplers(
 
 
 def _get_dataloader(get: Repair, config: Config, phase: str) -> type:
-    loader = get(config, phase)
+    loader: type = get(config, phase)
     return _LOADERS.get(loader, loader) if _takes_our_loaders(config) else loader
 
 

@@ -41,7 +41,7 @@ class FastTrainer(Trainer):
         """Update the model, and return the loss without waiting for the device."""
         self.optimizer.zero_grad()
         losses = loss_func(batch.to(self.device))
-        loss = sum(losses) if isinstance(losses, tuple) else losses
+        loss: Any = sum(losses) if isinstance(losses, tuple) else losses
         loss.backward()
         if self.clip_grad_norm:
             nn.utils.clip_grad_norm_(self.model.parameters(), **self.clip_grad_norm)

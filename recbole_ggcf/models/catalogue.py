@@ -15,7 +15,7 @@ STOCK = dict(inspect.getmembers(general_recommender, inspect.isclass))
 MODELS = STOCK | {"LightGCN": LightGCN, "NGCF": NGCF} | OURS
 
 
-def find_model(name: str) -> type[GeneralRecommender]:
+def find_model(name: str) -> type:
     """The class that our commands train for a name in any letter case."""
     by_name = {key.lower(): model for key, model in MODELS.items()} | {"bprmf": MODELS["BPR"]}
     if str(name).lower() not in by_name:

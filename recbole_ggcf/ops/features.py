@@ -12,24 +12,28 @@ from recbole_ggcf.ops.rows import pair_dots
 
 
 class Features(NamedTuple):
-    """A row a node: e^R, and e^H as space and time. A space that is left out is None."""
+    """A row a node: e^R, and e^H as x⃗ and x₀ − 1. A space that is left out is None.
+
+    Near the origin, x₀ itself would round to 1.
+    """
 
     euclidean: Tensor | None = None
     space: Tensor | None = None
-    time: Tensor | None = None
+    height: Tensor | None = None
 
     def map(self, function: Callable[[Tensor], Tensor]) -> "Features":
         return Features(*(None if part is None else function(part) for part in self))
 
     def item_vectors(self) -> Tensor:
         """[f^R, f⃗^H, f^H₀]"""
-        return torch.column_stack([part for part in self if part is not None])
+        time = None if self.height is None else self.height + 1
+        return _side_by_side(self.euclidean, self.space, time)
 
     def user_vectors(self, lambda_: Tensor | float) -> Tensor:
         """[f^R, λ·f⃗^H, −λ·f^H₀], whose inner product with an item's vector is the score."""
-        if self.space is None or self.time is None:
+        if self.space is None or self.height is None:
             return self.item_vectors()
-        return Features(self.euclidean, lambda_ * self.space, -lambda_ * self.time).item_vectors()
+        return _side_by_side(self.euclidean, lambda_ * self.space, -lambda_ * (self.height + 1))
 
     def vectors(self, n_users: int, lambda_: Tensor | float) -> tuple[Tensor, Tensor]:
         """The vectors of the first `n_users` rows as users, and of the rest as items."""
@@ -37,11 +41,15 @@ class Features(NamedTuple):
         return users.user_vectors(lambda_), items.item_vectors()
 
     def scores(self, users: Tensor, items: Tensor, lambda_: Tensor | float) -> Tensor:
-        """f^R_u · f^R_i + λ·⟨f^H_u, f^H_i⟩ for pairs of rows, without making those vectors."""
+        """The scores of pairs of rows, all shifted by λ: f^R_u · f^R_i + λ·(⟨f^H_u, f^H_i⟩ + 1)."""
         terms = []
         if self.euclidean is not None:
             terms.append(pair_dots(self.euclidean, users, items))
-        if self.space is not None and self.time is not None:
-            times = self.time.index_select(0, users) * self.time.index_select(0, items)
-            terms.append(lambda_ * (pair_dots(self.space, users, items) - times))
+        if self.space is not None and self.height is not None:
+            u, i = self.height.index_select(0, users), self.height.index_select(0, items)
+            terms.append(lambda_ * (pair_dots(self.space, users, items) - (u + i).addcmul(u, i)))
         return reduce(operator.add, terms)
+
+
+def _side_by_side(*parts: Tensor | None) -> Tensor:
+    return torch.column_stack([part for part in parts if part is not None])

@@ -16,7 +16,7 @@ from torch import Tensor
 Array = np.ndarray[Any, Any]
 
 # Sums may be reordered for SIMD, but NaN and infinity must still come through.
-_compiled = numba.njit(parallel=True, cache=True, fastmath={"reassoc", "contract"})
+_compiled: Any = numba.njit(parallel=True, cache=True, fastmath={"reassoc", "contract"})
 
 
 def row_dots(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
@@ -66,7 +66,7 @@ def _use_loops(x: Tensor) -> bool:
     if not x.is_cpu:
         return False
     threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore
     if torch.get_num_threads() != threads:  # Numba's start-up resets the shared OpenMP pool.
         torch.set_num_threads(threads)
     return True

@@ -71,14 +71,14 @@ def fuse(layers: Sequence[Features]) -> Features:
 
 
 def _exp_origin(dots: Tensor) -> tuple[Tensor, Tensor]:
-    scale, time = lorentz.exp_origin(dots.view(-1))
-    return scale.view_as(dots), time
+    scale, height = lorentz.exp_origin(dots.view(-1))
+    return scale.view_as(dots), height
 
 
 def _centroid(b: Tensor, t: Tensor, weight_sums: Tensor | float) -> tuple[Tensor, ...]:
     def rule(dots: Tensor, t: Tensor) -> tuple[Tensor, Tensor]:
         scale, xx = lorentz.centroid(t, dots.view(-1), weight_sums)
-        return scale.view_as(dots), (1 + xx).sqrt()
+        return scale.view_as(dots), lorentz.height(xx)
 
     return recombine(rule, [b], t)
 
@@ -109,7 +109,7 @@ def _interact(
     b_in_hyperbolic = (cosh + along_x / (1 + x0)) * to_x
 
     weights = torch.stack([torch.ones_like(t), b_in_euclidean, a_in_hyperbolic, b_in_hyperbolic])
-    return weights.view_as(dots), x0 * cosh + along_x
+    return weights.view_as(dots), torch.addcmul(along_x - 1, x0, cosh)
 
 
 def _tap(features: Features, rows: Tensor | None) -> tuple[Features, Features]:

@@ -1,7 +1,8 @@
 """The hyperboloid of curvature −1, on one number a node.
 
-A point is x = (x₀, x⃗) with −x₀² + x⃗·x⃗ = −1 and x₀ > 0. Every map that we need takes vectors to
-combinations of themselves, so these functions take dot products and return coefficients.
+A point is x = (x₀, x⃗) with −x₀² + x⃗·x⃗ = −1 and x₀ > 0; its *height* is x₀ − 1. Every map that we
+need takes vectors to combinations of themselves, so these functions take dot products and return
+coefficients.
 """
 
 import torch
@@ -21,20 +22,26 @@ def length(squared: Tensor) -> Tensor:
 
 
 def exp_origin(squared: Tensor) -> tuple[Tensor, Tensor]:
-    """exp_o(v) = (cosh|v|, sinh|v|/|v| · v), as the coefficient of v and the time coordinate."""
+    """exp_o(v) = (cosh|v|, sinh|v|/|v| · v), as the coefficient of v and the height."""
     radius = length(squared)
-    return radius.sinh() / radius, radius.cosh()
+    return radius.sinh() / radius, 2 * (radius / 2).sinh().square()
 
 
-def centroid(time: Tensor, squared: Tensor, weight_sum: Tensor | float) -> tuple[Tensor, Tensor]:
+def height(squared: Tensor) -> Tensor:
+    """x₀ − 1 from x⃗·x⃗."""
+    return squared / (1 + (1 + squared).sqrt())
+
+
+def centroid(heights: Tensor, squared: Tensor, weight_sum: Tensor | float) -> tuple[Tensor, Tensor]:
     """s/√(−⟨s,s⟩) for a weighted sum of points s = (time, b), as b's coefficient and x⃗·x⃗.
 
-    time² − b·b cancels far from the origin. It is never less than the squared sum of the
-    weights, and means nothing below the rounding error of time², so it is kept above both.
-    That holds float32 centroids within radius 8.7. An empty sum gives the origin.
+    The time is the weighted sum of the heights plus the sum of the weights. Far from the origin,
+    time² − b·b cancels. It is never less than the squared sum of the weights, and means nothing
+    below the rounding error of time², so it is kept above both. That holds float32 centroids
+    within radius 8.7. An empty sum gives the origin.
     """
-    time_squared = time.square()
-    rounding = time_squared.detach() * torch.finfo(time.dtype).eps
+    time_squared = (heights + weight_sum).square()
+    rounding = time_squared.detach() * torch.finfo(squared.dtype).eps
     floor = rounding.clamp(min=weight_sum**2).clamp_(min=1e-12)
     norm_squared = (time_squared - squared).clamp(min=floor)
     return norm_squared.rsqrt(), squared / norm_squared

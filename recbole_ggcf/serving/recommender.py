@@ -130,7 +130,8 @@ class _Numbering:
         self._numbers = {id_: number for number, id_ in enumerate(ids)}
 
     def numbers(self, ids: Ids) -> np.ndarray:
-        texts = [str(id_) for id_ in ([ids] if isinstance(ids, str | numbers.Integral) else ids)]
+        many = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+        texts = [str(id_) for id_ in many]
         if unknown := [text for text in texts if text not in self._numbers]:
             more = f", nor {len(unknown) - 10:,} more" if len(unknown) > 10 else ""
             named = ", ".join(map(repr, unknown[:10]))

@@ -47,6 +47,8 @@ def configure(given: Mapping[str, Any]) -> Config:
     """Check the user's settings, `model` and `dataset` among them, and fill in the defaults."""
     given = {"model": "GGCF", "dataset": "ml-100k"} | dict(given)
     model_class = find_model(given["model"])
+    if model_class.__name__ == "RaCT":
+        raise InputError("RaCT trains in three separate runs, which our commands do not chain.")
     check_keys(given, known_keys(model_class), model_class.__name__)
     for key in filter(given.get, _CACHES):
         raise InputError(f"{key} is not supported: data is read afresh, so it is never stale.")

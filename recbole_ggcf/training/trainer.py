@@ -31,6 +31,8 @@ class _NoTensorboard:
 
 class RunTrainer(FastTrainer):
     tensorboard = _NoTensorboard()
+    epochs: int
+    eval_step: int
 
     def __init__(self, config: Config, model: nn.Module) -> None:
         super().__init__(config, model)

@@ -1,0 +1,115 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from recbole_ggcf import InputError
+from tests.helpers import made_up_table, pairs, prepare, python, read, write_atomic
+
+TABLE = made_up_table()
+
+STOCK_SPLITS = """
+import json, sys
+import numpy as np
+vars(np).update(float_=float, complex_=complex, unicode_=str)
+from recbole.config import Config
+from recbole.data import create_dataset
+from recbole.utils import init_seed
+found = []
+for settings in json.loads(sys.argv.pop()):
+    config = Config("BPR", config_dict=settings)
+    init_seed(config["seed"], True)
+    parts = create_dataset(config).build()
+    found.append([[part[field].tolist() for field in ("user_id", "item_id")] for part in parts])
+print(json.dumps(found))
+"""
+
+
+def parts(training):
+    return [x.dataset for x in (training.train_data, training.valid_data, training.test_data)]
+
+
+def test_a_seed_gives_the_split_of_unmodified_recbole(atomic):
+    columns = {"load_col": {"inter": ["user_id", "item_id", "rating"]}}
+    cases = [
+        {"dataset": "ml-100k", "seed": 3} | columns,
+        atomic | columns | {"val_interval": {"rating": "[3,inf)"}},
+        atomic | {"item_inter_num_interval": "[7,inf)", "user_inter_num_interval": "[8,inf)"},
+        atomic | {"eval_args": {"split": {"RS": [6, 2, 2]}, "group_by": "none"}},
+        atomic | {"eval_args": {"split": {"LS": "valid_and_test"}}},
+    ]
+    stock = json.loads(python(STOCK_SPLITS, json.dumps(cases)))
+    for settings, expected in zip(cases, stock, strict=True):
+        ours = parts(prepare(**settings))
+        assert [[x["user_id"].tolist(), x["item_id"].tolist()] for x in ours] == expected
+
+
+def test_repeats_are_counted_and_no_held_out_pair_is_in_the_graph():
+    pd.concat([TABLE] * 3).to_csv("a.csv", index=False)
+    training = prepare("a.csv")
+    assert training.dataset.dropped == {"repeated": 960}
+    train, valid, test = (set(pairs(part)) for part in parts(training))
+    assert len(train | valid | test) == len(train) + len(valid) + len(test) == 480
+
+    graph, data = training.model.graph, training.train_data.dataset
+    matrix = graph.to_nodes(graph.adjacency() @ graph.to_rows(torch.eye(102)))
+    assert ((matrix[:41, 41:] > 0).numpy() == data.inter_matrix().toarray()).all()
+
+
+def test_a_split_by_time_holds_out_the_latest_to_the_second():
+    dates = pd.to_datetime(TABLE.timestamp, unit="s")
+    TABLE.assign(timestamp=dates).to_csv("a.csv", index=False)
+    latest = TABLE.sort_values("timestamp").groupby("user").tail(1)
+    test = parts(prepare("a.csv", split="time"))[2]
+    assert set(pairs(test)) == set(zip(latest.user, latest.item, strict=True))
+
+
+def test_the_k_core_is_a_fixed_point(shop):
+    dataset = read(shop, min_interactions=7)
+    kept = pd.DataFrame(pairs(dataset))
+    assert min(kept[side].value_counts().min() for side in kept) == 7
+    assert sum(dataset.dropped.values()) == 480 - len(kept) > 0
+
+
+@pytest.mark.parametrize("form", ["paths", "atomic"])
+def test_own_test_file_with_validation_carved_out_of_train(form, tmp_path):
+    if form == "paths":
+        TABLE[:400].to_csv("train.csv", index=False)
+        TABLE[390:].to_csv("test.csv", index=False)
+        training = prepare("train.csv", test_file="test.csv")
+    else:
+        for part, rows in ("train", TABLE[:400]), ("test", TABLE[390:]):
+            write_atomic(rows, tmp_path)
+            (tmp_path / "shop/shop.inter").rename(tmp_path / f"shop/shop.{part}.inter")
+        training = prepare("shop", data_path=".")
+    train, valid, test = map(pairs, parts(training))
+    rows = list(zip(TABLE.user, TABLE.item, strict=True))
+    assert valid
+    assert sorted(train + valid) == sorted(rows[:400])
+    assert test == rows[400:]
+
+
+def test_negatives_are_items_that_the_user_has_not_had(shop):
+    loader = prepare(shop, train_neg_sample_args={"sample_num": 20}).train_data
+    had = loader.dataset.inter_matrix().toarray() > 0
+    users, items = (np.concatenate([x[key] for x in loader]) for key in ("user_id", "item_id"))
+    assert (np.bincount(items) == 20 * had.sum(0)[: items.max() + 1]).all()
+    assert len(users) == 20 * had.sum()
+    for batch in loader:
+        assert batch["neg_item_id"].min() > 0
+        assert not had[batch["user_id"], batch["neg_item_id"]].any()
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (made_up_table(items=15, each=5), "too few to evaluate the top 20"),
+        (made_up_table(each=2), "too small to validate"),
+    ],
+)
+def test_too_little_data(table, message):
+    table.to_csv("a.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        prepare("a.csv")

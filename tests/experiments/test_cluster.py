@@ -1,0 +1,77 @@
+"""Both commands on a real cluster of two nodes with a core each."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import recbole_ggcf
+from tests.helpers import COMMAND, made_up_table, wait_for
+
+ADDRESS = "127.0.0.1:6391"
+
+
+@pytest.fixture(scope="module")
+def nodes(offline):
+    start = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"]
+    start += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
+    head = ["--head", "--port=6391", "--include-dashboard=false", "--disable-usage-stats"]
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "1")
+        patch.setenv("RAY_AUTH_MODE", "disabled")
+        started = []
+        try:
+            for options in [*head, f"--temp-dir={folder}"], [f"--address={ADDRESS}"]:
+                node = psutil.Popen(start + options, cwd=folder, stdout=subprocess.PIPE, text=True)
+                started.append(node)
+                assert any("runtime started" in line for line in node.stdout)
+            yield started
+        finally:
+            for process in [x for node in started for x in (node, *node.children(recursive=True))]:
+                process.kill()
+
+
+def busy_workers(node):
+    return [x for x in node.children(recursive=True) if x.name().startswith("ray::Worker")]
+
+
+def test_compare(nodes, launch):
+    made_up_table().to_csv("a.csv")  # The workers have another working folder.
+    Path("own.yaml").write_text("n_layers: 1")
+    models = "GGCF", "LightGCN=own.yaml", "HyperML", "Pop", "EASE"
+    options = f"--dataset a.csv --seeds 2 --epochs 2 --ablation --output out --address {ADDRESS}"
+    printed = launch("compare", "--models", *models, *options.split())
+
+    results = pd.read_csv("out/results.csv").set_index(["model", "seed"])
+    assert list(results.status) == ["finished"] * 16
+    assert results[["seconds", "popular_ndcg@10", "tail_ndcg@10"]].notna().all(axis=None)
+    assert results.parameters["GGCF", 2020] == 2 * 102 * 64 + 3
+    assert results.parameters["GGCF (euclidean)", 2020] == 102 * 64
+    alone = recbole_ggcf.train("a.csv", "LightGCN", n_layers=1, epochs=2, seed=2021, threads=1)
+    assert dict(results.loc["LightGCN", 2021][list(alone.test)]) == alone.test
+    assert Path("out/table.md").read_text(encoding="utf-8") in printed
+    assert "GGCF (no\\_interaction)" in Path("out/table.tex").read_text(encoding="utf-8")
+    assert Path("out/comparison.png").stat().st_size > 10_000
+
+
+def test_sampling_with_pruning_survives_a_dead_worker(nodes, shop):
+    Path("a.test").write_text("learning_rate loguniform -12,-4")
+    options = "--params_file a.test --trials 10 --prune_after 2 --epochs 10 --output out"
+    driver = subprocess.Popen(
+        [*COMMAND, "tune", f"--dataset={shop}", f"--address={ADDRESS}", *options.split()]
+    )
+    wait_for(lambda: any(Path("out/outcomes").glob("*.json")), driver)
+    wait_for(lambda: busy_workers(nodes[0]), driver)
+    wait_for(lambda: busy_workers(nodes[1]), driver)[0].kill()
+    assert driver.wait() == 0
+
+    trials = pd.read_csv("out/trials.csv").set_index("trial")
+    assert len(trials) == 10
+    assert set(trials.status) == {"finished", "pruned", "failed"}
+    assert list(trials.error.dropna().str.contains("died")) == [True]
+    assert trials.status[json.loads(Path("out/result.json").read_text())["trial"]] == "finished"

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from recbole_ggcf.experiments.comparison import settings_of_rows
+from recbole_ggcf.experiments.statistics import holm, paired_p_values
+from recbole_ggcf.experiments.tables import Table
+
+
+def test_holms_correction():
+    corrected = holm(pd.Series([0.01, 0.04, np.nan, 0.03, 0.005]))
+    np.testing.assert_allclose(corrected, [0.03, 0.06, np.nan, 0.06, 0.02])
+
+
+def test_the_test_is_paired_and_corrected():
+    scores = pd.DataFrame({"a": [0.1, 0.5, 0.9], "b": [0.11, 0.52, 0.91], "c": [0.1, 0.5, 0.9]})
+    expected = 2 * stats.ttest_rel(scores.a, scores.b).pvalue
+    assert dict(paired_p_values(scores, "a")) == {"b": pytest.approx(expected), "c": 1}
+    assert paired_p_values(scores[:1], "a").isna().all()
+
+
+def test_a_table_shows_means_failures_and_names_as_text():
+    results = pd.DataFrame(
+        {
+            "model": ["GGCF", r"a|b_\input"] * 2,
+            "seed": [1, 1, 2, 2],
+            "ndcg@10": [0.2, 0.1, 0.4, None],
+            "status": ["finished"] * 3 + ["failed"],
+        }
+    )
+    table = Table(results.assign(seconds=1.0, parameters=1000), "100% data", "ndcg@10")
+    assert "**0.3000 ± 0.1414**" in table.markdown()
+    assert r"a\|b\_\\input failed on 1" in table.markdown()
+    assert r"a$|$b\_\textbackslash{}input & 0.1000" in table.latex()
+    assert r"100\% data" in table.latex()
+
+
+def test_each_row_gets_its_own_settings():
+    Path("shared.yaml").write_text("n_layers: 1\nlearning_rate: 0.5")
+    Path("best.yaml").write_text("model: LightGCN\nn_layers: 2")
+    Path("wide.yaml").write_text("model: LightGCN\nembedding_size: 128")
+    models = ["ggcf", "BPRMF", "LightGCN", "Wide=wide.yaml"]
+    rows = settings_of_rows(models, ["shared.yaml", "best.yaml"], {"epochs": 3}, ablation=True)
+    assert rows["BPR"] == {"model": "BPR", "learning_rate": 0.5, "epochs": 3}
+    assert (rows["GGCF"]["n_layers"], rows["LightGCN"]["n_layers"]) == (1, 2)
+    assert rows["Wide"] == rows["LightGCN"] | {"embedding_size": 128}
+    assert rows["GGCF (hyperbolic)"] == rows["GGCF"] | {"variant": "hyperbolic"}
+    assert len(rows) == 7

@@ -1,0 +1,83 @@
+"""Made-up data, and short ways to a model."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.training.settings import configure
+from recbole_ggcf.training.training import Training
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "recbole_ggcf"]
+
+
+def made_up_table(users=40, items=60, each=12):
+    """Three groups of users, who each prefer a third of the items."""
+    random, rows = np.random.default_rng(0), []
+    for user in range(users):
+        liking = np.where(np.arange(items) % 3 == user % 3, 10.0, 1.0)
+        for item in random.choice(items, each, replace=False, p=liking / liking.sum()):
+            rows.append((f"u{user}", f"i{item}", random.integers(2, 11) / 2))
+    table = pd.DataFrame(rows, columns=["user", "item", "rating"]).sample(frac=1, random_state=0)
+    return table.assign(timestamp=1_700_000_000 + random.permutation(len(rows)))
+
+
+def write_atomic(table, folder, name="shop"):
+    fields = ["user_id:token", "item_id:token", "rating:float", "timestamp:float"]
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    table.to_csv(
+        folder / name / f"{name}.inter", sep="\t", index=False, header=fields[: table.shape[1]]
+    )
+    return {"dataset": name, "data_path": str(folder)}
+
+
+def read(dataset, **settings):
+    return InteractionDataset(configure({"dataset": str(dataset)} | settings))
+
+
+def prepare(dataset, **settings):
+    """Data, model and trainer, before the first step. On the CPU unless asked otherwise."""
+    data = read(dataset, **{"use_gpu": False} | settings)
+    return Training(data.config, data)
+
+
+def pairs(dataset):
+    """A data set's rows, in the user's own ids."""
+    fields = dataset.uid_field, dataset.iid_field
+    columns = (dataset.id2token(field, np.asarray(dataset.inter_feat[field])) for field in fields)
+    return list(zip(*columns, strict=True))
+
+
+def gradients(model, loss):
+    model.zero_grad()
+    loss.backward()
+    return {name: x.grad.clone() for name, x in model.named_parameters() if x.grad is not None}
+
+
+def assert_close(actual, expected, tolerance=1e-3):
+    """Relative to the largest entry."""
+    expected = expected.detach().cpu().double()
+    limit = tolerance * float(expected.abs().max()) + 1e-12
+    torch.testing.assert_close(actual.detach().cpu().double(), expected, rtol=0, atol=limit)
+
+
+def python(code, *arguments):
+    """The output of a fresh interpreter, for what must not see this one's imports."""
+    done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def wait_for(condition, process=None):
+    for _ in range(12_000):
+        if result := condition():
+            return result
+        assert process is None or process.poll() is None, "The process ended too early."
+        time.sleep(0.01)
+    raise TimeoutError

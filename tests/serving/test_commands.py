@@ -1,0 +1,99 @@
+import csv
+import io
+import re
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import recbole_ggcf
+from recbole_ggcf.spreadsheets import to_csv
+from tests.helpers import ROOT, made_up_table, python
+
+# A carriage return is read as a line end, even in quotes.
+IDS = st.text(st.characters(codec="utf-8", exclude_characters="\r\0"), min_size=1, max_size=6)
+
+
+def rows(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def test_recommend_prints_what_python_returns(command, run):
+    model = recbole_ggcf.load(run.directory)
+    Path("ids.txt").write_bytes("\ufeffu3\r\nu1\r\n\r\n".encode())
+    for words, expected in [
+        ("recommend", model.recommend()),
+        ("recommend --users u3 u1 --k 2", model.recommend(["u3", "u1"], 2)),
+        ("recommend --users_file ids.txt", model.recommend(["u3", "u1"])),
+        ("recommend --history i1 --candidates i2 i4", model.recommend_for("i1", 9, ["i2", "i4"])),
+        ("similar --items i1 i2 --k 3", model.similar_items(["i1", "i2"], 3)),
+    ]:
+        name, *options = words.split()
+        assert command(name, run.directory, *options).out == to_csv(expected)
+
+
+def test_refusals(command, run, shop):
+    other = recbole_ggcf.train(shop, "BPR", epochs=1).directory
+    for words, message in [
+        ([other], "only GGCF models can be served"),
+        (["nowhere"], "no saved model"),
+        ([run.directory, "--users", "u1", "nobody"], "'nobody'"),
+        ([run.directory, "--n_layers", "2"], "does not take"),
+    ]:
+        done = command("recommend", *words)
+        assert (done.status, done.out) == (2, "")
+        assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("options", "heavy"), [(["--users", "u1"], []), (["--history", "i1"], ["torch"])]
+)
+def test_answers_need_neither_recbole_nor_ray(run, options, heavy):
+    script = """
+import sys
+from recbole_ggcf.cli.main import main
+assert main(sys.argv[1:]) == 0
+print(sorted({"torch", "recbole", "ray"} & set(sys.modules)))
+"""
+    assert python(script, "recommend", run.directory, *options).endswith(f"{heavy}\n")
+
+
+@settings(max_examples=15)
+@given(st.lists(IDS, min_size=8, max_size=8, unique=True))
+@example(["NA", "[PAD]", "=1+1", "007", "7", "a,b", 'say "x"', " 7 "])
+@example(["a;b;c", "|", "::", "\t", "\n", "#", "'", "\\"])
+def test_any_ids_go_from_a_file_to_recommendations_and_back(command, ids):
+    had = {user: {ids[(n + step) % 8] for step in range(4)} for n, user in enumerate(ids)}
+    with tempfile.TemporaryDirectory() as folder:
+        with Path(folder, "a.csv").open("w", encoding="utf-8", newline="") as file:
+            pairs = ((user, item) for user, items in had.items() for item in sorted(items))
+            csv.writer(file).writerows([("user", "item"), *pairs])
+        run = recbole_ggcf.train(file.name, epochs=1, topk=2, output=Path(folder, "run"))
+        found = rows(command("recommend", run.directory, "--exact_ids").out)[1:]
+    expected = [(user, item) for user in ids for item in ids if item not in had[user]]
+    assert sorted((user, item) for user, item, *_ in found) == sorted(expected)
+
+
+def test_formulas_stay_text_in_a_spreadsheet():
+    marked = ["=1+1", "+A1", "-A1", "@sum", " =1", "\t1", "'=1"]
+    plain = ["-5", "+4.5", "a=1", "'a", "007"]
+    written = rows(to_csv(pd.DataFrame({"id": marked + plain, "score": -1.5})))[1:]
+    assert written == [[text, "-1.5"] for text in ["'" + x for x in marked] + plain]
+
+
+def test_the_guide(command):
+    """Its commands and its Python, as they stand, on a made-up ratings.csv."""
+    guide = (ROOT / "docs/guide.md").read_text(encoding="utf-8")
+    table = made_up_table().set_axis(["userId", "movieId", "rating", "timestamp"], axis=1)
+    table.to_csv("ratings.csv", index=False)
+    commands = re.findall(r"^recbole-ggcf (.*)", guide, re.MULTILINE)
+    assert len(commands) >= 5
+    for line in commands:
+        done = command(*line.split())
+        assert done.status == 0, done.err
+        assert done.out
+    (script,) = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    exec(script, {})

@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from recbole.quick_start import load_data_and_model
+
+import recbole_ggcf
+from recbole_ggcf import InputError
+from recbole_ggcf.serving import ranking
+from recbole_ggcf.variants import VARIANTS
+from tests import reference
+from tests.helpers import assert_close, made_up_table
+
+TABLE = made_up_table()
+SEEN = TABLE.groupby("user").item.agg(set)
+
+
+@pytest.fixture
+def model(run):
+    return recbole_ggcf.load(run.directory)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_loaded_model_answers_as_the_trained_one(shop, variant):
+    folder = recbole_ggcf.train(shop, variant=variant, epochs=3, init_std=0.1).directory
+    loaded = recbole_ggcf.load(folder)
+    config, trained, dataset, train, _, _ = load_data_and_model(folder / "best.pth")
+    items, weights = dataset.field2id_token["item_id"], trained.cpu().state_dict()
+
+    scores = trained.eval().full_sort_predict({"user_id": torch.arange(41)}).view(41, 61)
+    for user, found in loaded.recommend(k=5).groupby("user"):
+        expected = pd.Series(scores[dataset.token2id("user_id", user)].numpy(), items)
+        expected = expected.drop(["[PAD]", *SEEN[user]]).nlargest(5)
+        assert list(found.item) == list(expected.index)
+        np.testing.assert_allclose(found.score, expected, atol=1e-5)
+
+    # A new user is one more node, which starts at 0 and o and only listens.
+    history = dataset.token2id("item_id", ["i0", "i3", "i7"])
+    pairs = train.dataset.inter_matrix().toarray()
+    edges = torch.zeros(1, 102, dtype=torch.float64)
+    edges[0, 41 + history] = torch.tensor(3.0 * pairs.sum(0)[history]).double() ** -0.5
+    weights = {name: x.double() for name, x in weights.items()}
+    layers = reference.layers(reference.adjacency(pairs), weights, config["n_layers"], variant)
+    start = torch.zeros(1, 64, dtype=torch.float64)
+    strengths = weights["beta"], weights["beta_prime"]
+    own = [(start, reference.exp_origin(start))]
+    own += [reference.layer(edges, *features, *strengths) for features in layers[:-1]]
+    fused = reference.fuse(own), reference.fuse(layers)
+    expected = reference.scores(*fused, weights["lambda_"], variant)[0, 41:]
+    found = loaded.recommend_for(["i0", "i3", "i7", "i0"], k=100)
+    assert set(found.item) == set(TABLE.item) - {"i0", "i3", "i7"}
+    places = dataset.token2id("item_id", list(found.item))
+    assert_close(torch.tensor(found.score.to_numpy()), expected[places], 1e-5)
+
+
+def test_a_list_ends_when_no_unseen_item_remains(model, monkeypatch):
+    monkeypatch.setattr(ranking, "_SCORES_AT_ONCE", 400)  # Several batches.
+    found = model.recommend(k=10**9)
+    assert list(found.columns) == ["user", "item", "rank", "score"]
+    assert found.user.nunique() == 40
+    for user, rows in found.groupby("user"):
+        assert sorted(rows.item) == sorted(set(TABLE.item) - SEEN[user])
+        assert list(rows["rank"]) == list(range(1, 49))
+        assert rows.score.is_monotonic_decreasing
+
+
+def test_candidates(model):
+    everything = model.recommend("u1", k=100)
+    candidates = [everything.item[7], min(SEEN["u1"]), everything.item[2]]
+    assert list(model.recommend("u1", candidates=candidates).item) == candidates[::-2]
+    assert model.recommend("u1", candidates=[]).empty
+    assert model.recommend([]).empty
+
+
+def test_similar_items_by_cosine_without_the_time_coordinate(model):
+    vectors = torch.tensor(model.item_vectors[:, :-1])
+    cosines = torch.cosine_similarity(vectors, vectors[model.items.index("i5")][None])
+    expected = pd.Series(cosines.numpy(), model.items).drop("i5").nlargest(4)
+    found = model.similar_items(["i5"], k=4)
+    assert list(found.similar) == list(expected.index)
+    np.testing.assert_allclose(found.score, expected, atol=1e-5)
+
+
+def test_bad_questions_are_named(model):
+    for ask, message in [
+        (lambda: model.recommend(["u1", "nobody"]), "user 'nobody'"),
+        (lambda: model.recommend("u1", candidates=["nothing"]), "item 'nothing'"),
+        (lambda: model.recommend_for(["[PAD]"]), r"item '\[PAD\]'"),
+        (lambda: model.recommend_for([]), "at least one item"),
+        (lambda: model.similar_items(404), "item '404'"),
+        (lambda: model.recommend(k=0), "k must be"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ask()
+
+
+def test_a_final_fit_serves_all_the_data_and_reports_the_honest_test(shop, run):
+    result = recbole_ggcf.train(shop, epochs=5, final_fit=True)
+    assert result.test == run.test
+    assert recbole_ggcf.load(result.directory)._saved.seen_in_graph.sum() == 480
+    assert recbole_ggcf.load(run.directory)._saved.seen_in_graph.sum() == 400
+
+
+@given(st.integers(1, 3000), st.integers(1, 40), st.sampled_from([3, 10**6]))
+def test_top_k_equals_a_full_sort(columns, k, levels):
+    scores = np.random.default_rng(columns).integers(levels, size=(3, columns)).astype(float)
+    found = ranking.top_k(scores, k)
+    assert (np.take_along_axis(scores, found, 1) == -np.sort(-scores)[:, :k]).all()
+    assert all(len(set(row)) == len(row) for row in found)
