@@ -52,6 +52,21 @@ def measure(contender: str, settings: Settings, phases: Collection[str]) -> Figu
     return figures
 
 
+def measure_reading(path: str) -> Figures:
+    """From a user's own file to the data set."""
+    from recbole_ggcf.data.dataset import InteractionDataset
+    from recbole_ggcf.training.settings import configure
+
+    config = configure({"dataset": path})
+    return {"read": seconds(lambda: InteractionDataset(config))}
+
+
+def measure_run(settings: Settings) -> Figures:
+    from recbole_ggcf.training.run import train
+
+    return {"run": seconds(lambda: train(**settings, show_progress=False))}
+
+
 def bare_ranking(users: Any, items: Any, k: int) -> float:
     """Only the matrix product and top-k, in batches of the size that suits them best."""
 

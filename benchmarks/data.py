@@ -16,13 +16,14 @@ def public(name: str, data_path: Path, scratch: Path) -> dict[str, Any]:
         return {"dataset": name}
     first, *rest = atomic_files(data_path / name, name)
     parts = [first.read_bytes(), *(file.read_bytes().partition(b"\n")[2] for file in rest)]
-    _file(name, scratch).write_bytes(b"".join(parts))
+    (scratch / name).mkdir()
+    (scratch / name / f"{name}.inter").write_bytes(b"".join(parts))
     filters = PROPERTIES / f"dataset/{name}.yaml"
     settings = read_settings(filters) if filters.exists() else {}
     return settings | {"dataset": name, "data_path": str(scratch)}
 
 
-def synthetic(millions: int, scratch: Path) -> dict[str, Any]:
+def synthetic(millions: int, scratch: Path) -> Path:
     """Distinct pairs of 100,000 users and 50,000 items, whose activity follows power laws."""
     random, size = np.random.default_rng(millions), millions * 10**6
 
@@ -31,12 +32,6 @@ def synthetic(millions: int, scratch: Path) -> dict[str, Any]:
         return random.choice(count, size * 5 // 4, p=weights / weights.sum())
 
     pairs = pd.unique(draw(100_000, 0.5) * 50_000 + draw(50_000, 0.8))[:size]
-    table = pd.DataFrame({"user_id:token": pairs // 50_000, "item_id:token": pairs % 50_000})
-    name = f"synthetic-{millions}m"
-    table.to_csv(_file(name, scratch), sep="\t", index=False)
-    return {"dataset": name, "data_path": str(scratch)}
-
-
-def _file(name: str, scratch: Path) -> Path:
-    (scratch / name).mkdir(exist_ok=True)
-    return scratch / name / f"{name}.inter"
+    path = scratch / f"{millions}-million.csv"
+    pd.DataFrame({"user": pairs // 50_000, "item": pairs % 50_000}).to_csv(path, index=False)
+    return path

@@ -39,7 +39,8 @@ def command_seconds(*arguments: object, budget: float = 4.0) -> float:
 
 def isolated(measure: Callable[..., Figures], *arguments: Any) -> Figures:
     """`measure`'s figures and peak memory, from a process that no other contender has touched."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    # A spawned process would inherit this one's peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
         return process.submit(_with_peak_memory, measure, *arguments).result()
 
 

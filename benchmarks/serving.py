@@ -8,8 +8,8 @@ from benchmarks.measuring import Figures, command_seconds, median_seconds, secon
 
 
 def measure(folder: Path) -> Figures:
-    figures = {"Load": seconds(lambda: recbole_ggcf.load(folder))}
     model = recbole_ggcf.load(folder)
+    figures = {"Load": seconds(lambda: recbole_ggcf.load(folder))}
     users, items = itertools.cycle(model.users), model.items[:20]
     figures["One user"] = median_seconds(lambda: model.recommend([next(users)]), budget=1)
     figures["One similar item"] = median_seconds(lambda: model.similar_items(items[0]), budget=1)

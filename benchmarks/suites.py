@@ -8,7 +8,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks import data, serving
-from benchmarks.contenders import measure
+from benchmarks.contenders import measure, measure_reading, measure_run
 from benchmarks.measuring import command_seconds, isolated
 
 Rows = Iterator[dict[str, str]]
@@ -83,12 +83,19 @@ def whole(sets: list[Settings], scratch: Path) -> Rows:
 
 
 def scale(sets: list[Settings], scratch: Path) -> Rows:
-    """GGCF at its default batch size, on 100,000 users and 50,000 items."""
+    """GGCF's defaults on 100,000 users and 50,000 items. The run is of one epoch."""
     for millions in 1, 3, 10:
-        settings = data.synthetic(millions, scratch) | {"model": "GGCF", "train_batch_size": "auto"}
-        figures = isolated(measure, "ours", settings, _PHASES)
-        row = {phase.capitalize(): _time(figures[phase]) for phase in _PHASES}
-        yield {"Interactions": f"{millions} million", **row, "Peak GB": f"{figures['peak GB']:.1f}"}
+        file = str(data.synthetic(millions, scratch))
+        settings = {"dataset": file, "model": "GGCF", "train_batch_size": "auto"}
+        reading = isolated(measure_reading, file)
+        figures = isolated(measure, "ours", settings, ["epoch"])
+        run = isolated(measure_run, settings | {"epochs": 1})
+        yield {
+            "Interactions": f"{millions} million",
+            "Reading": f"{_time(reading['read'])}, {reading['peak GB']:.1f} GB",
+            **{phase.capitalize(): _time(figures[phase]) for phase in ("start", "step", "epoch")},
+            "Run with validation and test": f"{_time(run['run'])}, {run['peak GB']:.1f} GB",
+        }
 
 
 def questions(sets: list[Settings], scratch: Path) -> Rows:

@@ -2,17 +2,17 @@ embedding_size: 64
 n_layers: 3
 variant: full
 loss_type: BPR
-temperature: 0.1
-reg_weight: 0.01
+temperature: 0.01
+reg_weight: 0.05
 hyperbolic_reg_weight: ~
 
-init_std: 0.03
+init_std: 0.005
 init_beta: 0.1
-init_lambda: 1.0
+init_lambda: 0.3
 
-learning_rate: 0.01
+learning_rate: 0.0025
 scalar_lr_ratio: 0.01
 train_batch_size: auto
 epochs: 300
-stopping_step: 20
+stopping_step: 30
 eval_batch_size: 8388608

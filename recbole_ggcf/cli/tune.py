@@ -22,7 +22,7 @@ def define(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="EPOCHS",
         help="stop the worse half of the trials after this many epochs, and at each doubling; "
-        "0 is never (20 with --trials, else 0)",
+        "0 is never (40 with --trials, else 0)",
     )
 
 

@@ -139,13 +139,14 @@ def open_table(path: Path, encoding: str | None, delimiter: str | None) -> Itera
 
 
 def _decoded(path: Path, encoding: str) -> Iterator[str]:
-    """The text of a file, decompressed, with one kind of line end and no byte-order mark."""
+    """The text of a file, decompressed, with plain line ends, empty blank lines and no BOM."""
     rows = size = 0
     try:
         with get_handle(path, "rb", compression="infer", is_text=False) as file:
             text = io.TextIOWrapper(file.handle, encoding)
-            while chunk := text.read(1 << 22):
-                yield chunk if size else chunk.removeprefix("\ufeff")
+            while chunk := text.read(1 << 22) + text.readline(1 << 22):
+                lines = "\n" + (chunk if size else chunk.removeprefix("\ufeff"))
+                yield re.sub(r"\n +(?=\n|\Z)", "\n", lines)[1:]
                 rows, size = rows + chunk.count("\n"), size + len(chunk)
                 require_rows(rows, path, size)
     except InputError:

@@ -18,7 +18,7 @@ from recbole_ggcf.spreadsheets import to_csv
 from recbole_ggcf.training.folder import write_json
 from recbole_ggcf.training.settings import Files, gather
 
-PRUNE_AFTER = 20
+PRUNE_AFTER = 40
 _NOT_THE_MODELS = "checkpoint_dir", "show_progress", "use_gpu", "gpu_id"
 
 

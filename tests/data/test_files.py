@@ -30,6 +30,7 @@ SAVED_AS = {
     "old-mac.csv": CLEAN.replace("\n", "\r"),
     "title.csv": "Ratings, as of May\n\n" + CLEAN,
     "no-last-newline.csv": CLEAN.rstrip(),
+    "blank-lines.csv": CLEAN.replace("\n", "\n  \n", 3) + " ",
     "spaced.csv": CLEAN.replace(",", ", "),
     "joined.csv": TABLE[:99].to_csv(index=False) + TABLE[99:].to_csv(index=False),
     "indexed.csv": TABLE.to_csv(),

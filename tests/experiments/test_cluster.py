@@ -37,7 +37,8 @@ def nodes(offline):
 
 
 def busy_workers(node):
-    return [x for x in node.children(recursive=True) if x.name().startswith("ray::Worker")]
+    titles = "ray::Worker", "ray::_Inner"
+    return [x for x in node.children(recursive=True) if x.name().startswith(titles)]
 
 
 def test_compare(nodes, launch):

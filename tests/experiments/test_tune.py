@@ -75,9 +75,12 @@ def test_after_kill_9_it_continues_and_refuses_to_mix(launch, command):
     driver = psutil.Popen([*COMMAND, *words.split()], stderr=subprocess.DEVNULL)
     wait_for(lambda: len(outcomes()) >= 2, driver)
     family = driver.children(recursive=True)
+    agents = [x for x in family if is_alive(x) and "agent" in " ".join(x.cmdline()[:3]).lower()]
     driver.kill()
     driver.wait()
-    wait_for(lambda: not any(map(is_alive, family)))
+    wait_for(lambda: not any(is_alive(x) for x in family if x not in agents))
+    for agent in filter(is_alive, agents):  # These idle for a minute before they leave.
+        agent.kill()
     before = outcomes()
     assert len(before) < 8
 
