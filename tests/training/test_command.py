@@ -26,8 +26,9 @@ def test_a_run_writes_only_its_own_folder(command, shop):
 def test_a_seed_gives_the_same_result_in_another_process(run, shop):
     script = [sys.executable, ROOT / "run_recbole_ggcf.py", f"--dataset={shop}", "--epochs=5"]
     subprocess.run([*script, "--output=again"], check=True, capture_output=True)
-    assert Path("again/model.safetensors").read_bytes()[-9999:] == (
-        (run.directory / "model.safetensors").read_bytes()[-9999:]
+    assert (
+        Path("again/model.safetensors").read_bytes()[-9999:]
+        == ((run.directory / "model.safetensors").read_bytes()[-9999:])
     )
     assert json.loads(Path("again/result.json").read_text())["test"] == run.test
     assert recbole_ggcf.train(shop, epochs=5, seed=1).test != run.test
