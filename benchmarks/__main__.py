@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import data, suites
+from benchmarks import data, new_users, suites
 
 SUITES = {  # With the data sets that each takes by default.
     "phases": (suites.phases, ["ml-1m", "gowalla"]),
@@ -17,6 +17,7 @@ SUITES = {  # With the data sets that each takes by default.
     "whole": (suites.whole, ["ml-1m"]),
     "scale": (suites.scale, []),
     "questions": (suites.questions, ["ml-1m", "gowalla"]),
+    "new_users": (new_users.accuracy, ["ml-1m"]),
 }
 
 

@@ -10,9 +10,8 @@ def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", "-m", help="the model to tune (GGCF)")
     parser.add_argument(
         "--params_file",
-        default="hyper.test",
         metavar="FILE",
-        help="the search space (hyper.test); wider ones ship as search/GGCF.test and so on",
+        help="the search space (for GGCF hyper.test, else 24 trials of search/MODEL.test)",
     )
     parser.add_argument(
         "--trials", type=positive, metavar="N", help="sample N points, in place of the full grid"

@@ -80,8 +80,6 @@ class InteractionDataset(LoadingDataset, FilteringDataset):
                 f"The data of {self.dataset_name} is not the data that this run started with: "
                 "rows were added, removed or reordered."
             )
-        if config["train_batch_size"] == "auto":
-            config["train_batch_size"] = automatic_batch_size(len(self))
 
     def _take(self, rows: np.ndarray) -> "InteractionDataset":
         return self.copy(take(self.inter_feat, torch.from_numpy(rows)))
@@ -159,11 +157,6 @@ class _Writable:
 
     def __init__(self, column: pd.Series) -> None:
         self.values = column.to_numpy(copy=True)
-
-
-def automatic_batch_size(interactions: int) -> int:
-    """About ten steps an epoch. A step crosses the whole graph, however few pairs it scores."""
-    return max(256, 2 ** round(np.log2(interactions / 12)))
 
 
 def take(interaction: Interaction, rows: torch.Tensor) -> Interaction:

@@ -17,6 +17,7 @@ class FilteringDataset(Dataset):
     def _data_filtering(self) -> None:
         self.rows_read = len(self.inter_feat)
         self.dropped: dict[str, int] = {}
+        self.filtered_out = self.inter_feat[[self.uid_field, self.iid_field]][:0].copy()
         values = self.config["val_interval"] or {}
         outside = " or ".join(f"{field} outside {kept}" for field, kept in values.items())
         steps: list[tuple[str, Callable[[], None]]] = [
@@ -46,6 +47,13 @@ class FilteringDataset(Dataset):
             for name in self.feat_name_list:
                 if field in (feat := getattr(self, name)) and feat[field].hasnans:
                     setattr(self, name, feat.dropna(subset=field))
+
+    def _filter_by_field_value(self) -> None:
+        """An item that a user rated too low to learn from is still one that they have had."""
+        if self.config["val_interval"]:
+            before = self.inter_feat[[self.uid_field, self.iid_field]].copy()
+            super()._filter_by_field_value()
+            self.filtered_out = before[~before.index.isin(self.inter_feat.index)]
 
     def _keep_distinct_pairs(self) -> None:
         """A repeated pair could land in both train and test. It keeps its earliest time."""

@@ -4,9 +4,11 @@ import contextlib
 import logging
 import os
 import secrets
+import socket
 import tempfile
 from collections.abc import Iterator
 from unittest import mock
+from urllib.parse import urlsplit
 
 import psutil
 import ray
@@ -30,8 +32,12 @@ _PRIVATE_RAY = {
 @contextlib.contextmanager
 def connected(address: str | None) -> Iterator[str]:
     """Ray for as long as the block lasts. Gives a scratch folder for Tune's own files."""
+    # Ray puts sockets deep inside this folder, and the path of a socket has at most 107 bytes.
+    parent = "/tmp" if os.name == "posix" else None
     with (
-        tempfile.TemporaryDirectory(prefix="ggcf", ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryDirectory(
+            prefix="ggcf", dir=parent, ignore_cleanup_errors=True
+        ) as scratch,
         mock.patch.dict(os.environ, _QUIET_TUNE),
         _join(address) if address else _embed(scratch),
     ):
@@ -41,8 +47,10 @@ def connected(address: str | None) -> Iterator[str]:
 @contextlib.contextmanager
 def _join(address: str) -> Iterator[None]:
     try:
+        if (url := urlsplit(address if "//" in address else f"//{address}")).port:
+            socket.create_connection((url.hostname, url.port), 10).close()  # Ray tries for minutes.
         ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"Cannot join a Ray cluster at {address}: {error}") from None
     try:
         yield

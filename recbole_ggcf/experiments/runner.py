@@ -42,8 +42,10 @@ class Runner(contextlib.ExitStack):
 
     def _tune(self, trials: list[Trial], prune_after: int, recorder: tune.Callback) -> None:
         threads = max(trial.settings["threads"] for trial in trials)
-        if not self.address and threads > (cores := ray.cluster_resources()["CPU"]):
-            raise InputError(f"threads is {threads}, but this machine has {cores:.0f} cores.")
+        if threads > (cores := max(node["Resources"].get("CPU", 0) for node in ray.nodes())):
+            if not self.address:
+                raise InputError(f"threads is {threads}, but this machine has {cores:.0f} cores.")
+            logger.warning("Waiting for the cluster to get a node with %d cores.", threads)
         has_gpu = self.dataset.config["use_gpu"] and "GPU" in ray.cluster_resources()
         worker = tune.with_parameters(
             Worker, trials=trials, dataset=self.dataset, epochs_a_step=prune_after
@@ -90,5 +92,6 @@ class _Recorder(tune.Callback):
     def _record(self, ray_trial: Any, outcome: Outcome) -> None:
         trial = self._trials[ray_trial.config["number"]]
         self._write(trial, outcome)
-        logger.debug("Trial %s %s: %s", trial.name, outcome.status, outcome.error or outcome.valid)
+        log = logger.warning if outcome.error else logger.debug
+        log("Trial %s %s: %s", trial.name, outcome.status, outcome.error or outcome.valid)
         self._bar.update()

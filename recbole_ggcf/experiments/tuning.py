@@ -13,26 +13,30 @@ from recbole_ggcf.experiments.figures import plot_depth
 from recbole_ggcf.experiments.trial import Outcome, Trial
 from recbole_ggcf.files import write_atomically
 from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.models.catalogue import find_model
 from recbole_ggcf.search_space import grid, read_space, sample
 from recbole_ggcf.spreadsheets import to_csv
 from recbole_ggcf.training.folder import write_json
 from recbole_ggcf.training.settings import Files, gather
 
-PRUNE_AFTER = 40
+TRIALS, PRUNE_AFTER = 24, 40
 _NOT_THE_MODELS = "checkpoint_dir", "show_progress", "use_gpu", "gpu_id"
 
 
 def tune(
     config_files: Files,
     settings: Mapping[str, Any],
-    params_file: str,
+    params_file: str | None,
     budget: int | None,
     prune_after: int | None,
     output: str | None,
     address: str | None,
 ) -> str:
     """Try the grid, or `budget` sampled points. Writes the results, and returns a summary."""
-    space, fixed = read_space(params_file), gather(config_files, settings)
+    fixed = gather(config_files, settings)
+    if params_file is None and (model := find_model(fixed.get("model", "GGCF")).__name__) != "GGCF":
+        params_file, budget = f"search/{model}.test", budget or TRIALS
+    space = read_space(params_file := params_file or "hyper.test")
     for key in space:
         if key in settings:
             raise InputError(f"{key} is searched in {params_file}, so it cannot be set as well.")

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 from typing import Any
 
 from recbole.config import Config
@@ -26,6 +27,7 @@ _LOADERS: dict[type, type] = {
 
 def install() -> None:
     repair(data_utils, "create_dataset", _create_dataset)
+    repair(data_utils, "data_preparation", _choose_batch_size)
     repair(data_utils, "create_samplers", _create_samplers)
     repair(data_utils, "get_dataloader", _get_dataloader)
     repair(utils, "get_trainer", _get_trainer)
@@ -48,6 +50,13 @@ def _create_dataset(create: Repair, config: Config) -> Dataset:
     if config["save_dataset"] or config["save_dataloaders"]:
         logging.getLogger().warning("Data sets are not cached: reading them afresh is as fast.")
     return InteractionDataset(config)
+
+
+def _choose_batch_size(prepare: Repair, config: Config, dataset: Dataset) -> tuple[Any, ...]:
+    """About ten steps an epoch. A step crosses the whole graph, however few pairs it scores."""
+    if config["train_batch_size"] == "auto":
+        config["train_batch_size"] = max(256, 2 ** round(math.log2(len(dataset) / 12)))
+    return prepare(config, dataset)
 
 
 def _unless_general(cache: Repair, config: Config, *args: Any, **kwargs: Any) -> Any:

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from recbole.config import Config
+from recbole.data.dataset import Dataset
 from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor
+
+from recbole_ggcf.ops.allocator import keep_freed_memory
 
 
 class VectorRecommender(GeneralRecommender):
@@ -15,6 +19,10 @@ class VectorRecommender(GeneralRecommender):
     _cached: tuple[Tensor, Tensor] | None = None
     _cached_for: tuple[Tensor, ...] = ()
     _frozen = False
+
+    def __init__(self, config: Config, dataset: Dataset) -> None:
+        super().__init__(config, dataset)
+        keep_freed_memory()
 
     def vectors(self) -> tuple[Tensor, Tensor]:
         """The vectors of all users and of all items."""

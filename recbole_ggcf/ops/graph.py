@@ -6,7 +6,6 @@ import torch
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor, nn
 
-from recbole_ggcf.ops.allocator import keep_freed_memory
 from recbole_ggcf.ops.rows import permute
 from recbole_ggcf.ops.sparse import Adjacency, Csr
 
@@ -30,7 +29,6 @@ class Graph(nn.Module):
 
     def __init__(self, pairs: sp.sparray | sp.spmatrix) -> None:
         super().__init__()
-        keep_freed_memory()
         matrix = _normalised(pairs)
         order = _cache_order(matrix, n_users=pairs.shape[0])
         matrix = matrix[order][:, order].sorted_indices()

@@ -30,7 +30,7 @@ class SavedModel:
     item_vectors: np.ndarray
     seen_offsets: np.ndarray  # User u has seen seen_items[seen_offsets[u] : seen_offsets[u + 1]].
     seen_items: np.ndarray
-    seen_in_graph: np.ndarray  # For each of those, whether it was trained on or held out.
+    seen_in_graph: np.ndarray  # For each of those, whether it was trained on.
 
     def write(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in _AS_ARRAYS}

@@ -94,6 +94,12 @@ def test_after_kill_9_it_continues_and_refuses_to_mix(launch, command):
     assert "different data set" in command(*words.split()).err
 
 
+def test_an_absent_cluster_is_named(offline, command, shop):
+    done = command("tune", "--dataset", shop, "--model=BPR", "--address=127.0.0.1:6390")
+    assert done.status == 2
+    assert "Cannot join a Ray cluster at 127.0.0.1:6390" in done.err
+
+
 @pytest.mark.parametrize(
     ("line", "words", "message"),
     [

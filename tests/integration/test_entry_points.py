@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 import torch
+from recbole.config import Config
+from recbole.data import data_preparation
+from recbole.data.dataset import Dataset
 from recbole.data.interaction import Interaction
 from recbole.quick_start import load_data_and_model, objective_function, run_recbole
 from recbole.trainer import HyperTuning, Trainer
@@ -54,6 +57,13 @@ def test_stock_graphs_are_whole_and_scores_follow_the_weights(atomic, name):
     before = model.full_sort_predict(users)
     model.load_state_dict({key: x.flip(0) for key, x in model.state_dict().items()})
     assert not model.full_sort_predict(users).allclose(before)
+
+
+def test_ggcf_trains_on_recboles_own_data_set_and_trainer(atomic):
+    config = Config("GGCF", config_dict=atomic | QUICK)
+    train, valid, _ = data_preparation(config, Dataset(config))
+    model = recbole_ggcf.GGCF(config, train.dataset)
+    assert Trainer(config, model).fit(train, valid)[0] > 0
 
 
 def test_a_checkpoint_cannot_run_code():

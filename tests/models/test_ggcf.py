@@ -6,6 +6,7 @@ from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 
 import recbole_ggcf
+from recbole_ggcf.ops.sparse import Csr
 from recbole_ggcf.variants import VARIANTS
 from tests import reference
 from tests.helpers import assert_close, gradients, prepare
@@ -114,6 +115,17 @@ def test_scores_are_never_stale(shop, name, change):
     fresh = copy.deepcopy(model).train().eval()
     assert not all_scores(model).equal(before)
     assert all_scores(model).equal(all_scores(fresh))
+
+
+@pytest.mark.parametrize("name", ["GGCF", "HyperML", "LightGCN"])
+def test_off_the_cpu_a_step_reads_no_value_on_the_host(shop, name, monkeypatch):
+    """The meta device takes a GPU's path through our code, and has no values to read."""
+    training = prepare(shop, model=name)
+    batch, model = next(iter(training.train_data)).to("meta"), training.model.to("meta")
+    times = Csr.times  # That device lacks the product with a vector.
+    monkeypatch.setattr(Csr, "times", lambda m, x: times(m, x.view(len(x), -1)).view_as(x))
+    found = gradients(model, model.calculate_loss(batch))
+    assert found.keys() == dict(model.named_parameters()).keys()
 
 
 @cuda

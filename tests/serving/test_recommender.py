@@ -66,6 +66,14 @@ def test_a_list_ends_when_no_unseen_item_remains(model, monkeypatch):
         assert rows.score.is_monotonic_decreasing
 
 
+@pytest.mark.parametrize("final_fit", [False, True])
+def test_an_item_rated_below_the_threshold_is_still_seen(shop, final_fit):
+    run = recbole_ggcf.train(shop, epochs=1, min_rating=3, min_interactions=3, final_fit=final_fit)
+    model = recbole_ggcf.load(run.directory)
+    for user, rows in model.recommend(k=100).groupby("user"):
+        assert set(rows.item) == set(model.items) - SEEN[user]
+
+
 def test_candidates(model):
     everything = model.recommend("u1", k=100)
     candidates = [everything.item[7], min(SEEN["u1"]), everything.item[2]]
