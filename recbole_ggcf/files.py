@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes | memoryview | str) -> None:
+def write_atomically(path: Path, content: bytes | str) -> None:
     partial = path.with_name(path.name + ".partial")
     try:
         with partial.open("wb") as file:

@@ -23,7 +23,7 @@ def figure(path: Path, title: str, panels: int = 1, height: float = 3.8) -> Iter
         panel.set_axisbelow(True)
     yield axes
     drawing.savefig(png := io.BytesIO(), format="png")
-    write_atomically(path, png.getbuffer())
+    write_atomically(path, png.getvalue())
 
 
 def metric_label(name: str) -> str:

@@ -28,4 +28,4 @@ def write_frame(frame: pd.DataFrame, path: Path, config: Config) -> None:
         column = frame.iloc[:, place]
         columns[place] = pa.array(column.astype("string") if column.dtype.kind == "O" else column)
     pq.write_table(pa.table(columns, names), buffer := io.BytesIO())
-    write_atomically(path, buffer.getbuffer())
+    write_atomically(path, buffer.getvalue())

@@ -38,7 +38,7 @@ def write_checkpoint(trainer: Trainer, path: Path, epoch: int, **more: Any) -> N
     }
     buffer = io.BytesIO()
     torch.save(state | more, buffer)
-    write_atomically(path, buffer.getbuffer())
+    write_atomically(path, buffer.getvalue())
 
 
 def read_checkpoint(path: str | Path, device: torch.device | str = "cpu") -> dict[str, Any]:

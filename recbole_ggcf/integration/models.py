@@ -35,9 +35,13 @@ def install() -> None:
 
 
 def _name_unknown_model(get_model: Repair, model_name: str) -> type:
-    """RecBole's search ends among models that need LightGBM, and reports that as missing."""
+    """RecBole's search ends among models that need LightGBM, and reports that as missing.
+
+    On the way it imports SINE, which turns on torch's slow anomaly detection for the process.
+    """
     try:
-        return get_model(model_name)
+        with torch.autograd.set_detect_anomaly(torch.is_anomaly_enabled()):
+            return get_model(model_name)
     except (ModuleNotFoundError, AttributeError):
         if any(Path(recbole.__file__).parent.glob(f"model/*/{model_name.lower()}.py")):
             raise  # It exists, and does lack a library or is spelt in another letter case.

@@ -31,4 +31,4 @@ def export_vectors(saved: SavedModel, path: Path) -> None:
         table.insert(0, "id", saved.users + saved.items)
         table.insert(0, "kind", ["user"] * len(saved.users) + ["item"] * len(saved.items))
         buffer.write(to_csv(table).encode() if kind == ".csv" else table.to_parquet(index=False))
-    write_atomically(path, buffer.getbuffer())
+    write_atomically(path, buffer.getvalue())

@@ -109,6 +109,7 @@ def _run(config: Config, folder: Path) -> Run:
         write_json(folder / SETTINGS, stored_settings(config))
         try:
             test = _fit_and_test(training, folder)
+            return _finish(training, test, folder, time.monotonic() - started)
         except (KeyboardInterrupt, OSError, TrainingError) as error:
             if (folder / BEST).exists():
                 logger.warning("The best model so far is in %s.", folder)
@@ -116,26 +117,6 @@ def _run(config: Config, folder: Path) -> Run:
                 logger.warning("To continue: recbole-ggcf train --resume %s", folder)
             logger.debug("Stopped: %r", error)
             raise
-        trainer = training.trainer
-        plot_curve(folder / "curve.png", f"{config['model']} on {config['dataset']}", trainer)
-        run = Run(
-            directory=folder,
-            model=config["model"],
-            dataset=config["dataset"],
-            seed=config["seed"],
-            best_epoch=trainer.best_epoch,
-            epochs=len(trainer.history),
-            seconds=round(time.monotonic() - started + trainer.earlier_seconds, 2),
-            valid=training.valid,
-            test=test,
-            data=training.dataset.facts(),
-            config=stored_settings(config),
-            versions=_versions(),
-        )
-        logger.debug("Best epoch %d; test: %s", run.best_epoch, test)
-        write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
-        (folder / LAST).unlink(missing_ok=True)
-        return run
 
 
 def _fit_and_test(training: Training, folder: Path) -> dict[str, float]:
@@ -149,6 +130,29 @@ def _fit_and_test(training: Training, folder: Path) -> dict[str, float]:
             fit_with_progress(final, "Final fit")
         model_saver(final, folder / MODEL_FILE)()
     return test
+
+
+def _finish(training: Training, test: dict[str, float], folder: Path, seconds: float) -> Run:
+    config, trainer = training.config, training.trainer
+    plot_curve(folder / "curve.png", f"{config['model']} on {config['dataset']}", trainer)
+    run = Run(
+        directory=folder,
+        model=config["model"],
+        dataset=config["dataset"],
+        seed=config["seed"],
+        best_epoch=trainer.best_epoch,
+        epochs=len(trainer.history),
+        seconds=round(seconds + trainer.earlier_seconds, 2),
+        valid=training.valid,
+        test=test,
+        data=training.dataset.facts(),
+        config=stored_settings(config),
+        versions=_versions(),
+    )
+    logger.debug("Best epoch %d; test: %s", run.best_epoch, test)
+    write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
+    (folder / LAST).unlink(missing_ok=True)
+    return run
 
 
 def _require_unused(folder: Path) -> None:

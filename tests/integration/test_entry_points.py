@@ -126,6 +126,7 @@ def test_top_k_for_a_user_without_test_rows(tmp_path):
 def test_an_unknown_model_is_named():
     with pytest.raises(InputError, match=r"no model called LiteGCN\. Did you mean LightGCN"):
         run_recbole("LiteGCN", "ml-100k")
+    assert not torch.is_anomaly_enabled()
 
 
 def test_tuning_reports_validation_metrics_to_ray(atomic):
