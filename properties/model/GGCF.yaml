@@ -3,12 +3,12 @@ n_layers: 3
 variant: full
 loss_type: BPR
 temperature: 0.01
-reg_weight: 0.05
+reg_weight: 0.075
 hyperbolic_reg_weight: ~
 
 init_std: 0.005
 init_beta: 0.1
-init_lambda: 0.3
+init_lambda: 0.8
 
 learning_rate: 0.0025
 scalar_lr_ratio: 0.01

@@ -1,4 +1,7 @@
-reg_weight: 0.0  # RecBole penalises normalised layers with it; weight_decay takes its place.
+reg_weight: 0.0  # RecBole applies it to normalised layers; weight_decay takes its place.
+
+learning_rate: 0.004
+weight_decay: 1.0e-6
 train_batch_size: auto
 stopping_step: 30
 eval_batch_size: 8388608

@@ -1,0 +1,3 @@
+model: BPR
+learning_rate: 0.002739
+weight_decay: 1.189e-06

@@ -1,0 +1,2 @@
+model: EASE
+reg_weight: 1099.0
