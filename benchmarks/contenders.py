@@ -33,9 +33,7 @@ def measure(contender: str, settings: Settings, phases: Collection[str]) -> Figu
     import torch._dynamo  # Any optimizer imports it.
 
     torch.set_num_threads(settings.pop("threads", torch.get_num_threads()))
-    prepare = {"stock": _stock, "PyG": _geometric, "ours": _ours}[contender](
-        EQUAL_SETTINGS | settings
-    )
+    prepare = _CONTENDERS[contender](EQUAL_SETTINGS | settings)
     ready: list[Ready] = []
     figures = {"start": seconds(lambda: ready.append(_first_step(prepare)))}
     trainer, train_data, valid_data, step = ready[0]
@@ -128,8 +126,7 @@ def _stock(settings: Settings, model_class: Any = None) -> Callable[[], Ready]:
         settings["hidden_size_list"] = [settings["embedding_size"]] * settings["n_layers"]
 
     def prepare() -> Ready:
-        # RecBole's default of 4096 scores a batch would evaluate one user at a time.
-        config = Config(config_dict=settings | {"eval_batch_size": 2**23})
+        config = Config(config_dict=settings)
         train_data, valid_data, _ = data_preparation(config, create_dataset(config))
         model = (model_class or get_model(config["model"]))(config, train_data.dataset)
         trainer = Trainer(config, model.to(config["device"]))
@@ -148,3 +145,12 @@ def _geometric(settings: Settings) -> Callable[[], Ready]:
     from benchmarks.geometric import GeometricLightGCN
 
     return _stock(settings, GeometricLightGCN)
+
+
+_CONTENDERS: dict[str, Callable[[Settings], Callable[[], Ready]]] = {
+    "ours": _ours,
+    "stock": _stock,
+    # By default RecBole evaluates one user at a time. This is the batch that our commands use.
+    "stock, large evaluation batch": lambda x: _stock(x | {"eval_batch_size": 2**23}),
+    "PyG": _geometric,
+}

@@ -31,6 +31,7 @@ def phases(sets: list[Settings], scratch: Path) -> Rows:
         stock: dict[str, float] = {}
         for contender, model, timed in [
             ("stock", "LightGCN", _PHASES),
+            ("stock, large evaluation batch", "LightGCN", ["evaluation"]),
             ("PyG", "LightGCN", ["step"]),
             ("ours", "GGCF", [*_PHASES, "bare"]),
             ("ours", "LightGCN", _PHASES),

@@ -3,13 +3,17 @@
 import numpy as np
 import scipy.sparse as sp
 import torch
+from torch import Tensor
 
 from recbole_ggcf.errors import InputError
+from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import embed, fuse, layer, propagate
 from recbole_ggcf.ops.sparse import Adjacency
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.variants import VARIANTS
+
+_RIDGE = 0.01
 
 
 class NewUsers:
@@ -25,16 +29,30 @@ class NewUsers:
 
         tables = [None if x is None else graph.to_rows(x) for x in variant.tables(weights)]
         self._strengths, self._lambda = variant.strengths(weights), variant.lambda_(weights)
-        self._layers = propagate(graph, embed(*tables), n_layers - 1, self._strengths)
-        self._origin = embed(*(None if x is None else torch.zeros_like(x[:1]) for x in tables))
+        layers = propagate(graph, embed(*tables), max(n_layers - 1, 1), self._strengths)
+        self._layers, users = layers[:n_layers], graph.row_of[: len(saved.users)]
+        heard = _columns(layers[1])[users]
+        self._to_tables = [None if x is None else _regress(heard, x[users]) for x in tables]
         self._rows = graph.row_of[len(saved.users) :].numpy()
         self._degrees = np.maximum(pairs.sum(axis=0), 1)
         self._n_nodes = len(graph.order)
 
     def vector(self, items: np.ndarray) -> np.ndarray:
-        """The node has no table rows to start from, so it starts at 0 and o."""
+        """It has no table rows, so they are predicted from its first layer, as for known users."""
         weights = ((len(items) * self._degrees[items]) ** -0.5).astype(np.float32)
         row = sp.csr_array((weights, self._rows[items], [0, len(items)]), (1, self._n_nodes))
         edges = Adjacency.from_scipy(row.sorted_indices())
         layers = [layer(edges, features, self._strengths) for features in self._layers]
-        return fuse([self._origin, *layers]).user_vectors(self._lambda).numpy()
+        start = embed(*(None if x is None else _columns(layers[0]) @ x for x in self._to_tables))
+        return fuse([start, *layers]).user_vectors(self._lambda).numpy()
+
+
+def _columns(features: Features) -> Tensor:
+    return features._replace(height=None).item_vectors()
+
+
+def _regress(inputs: Tensor, targets: Tensor) -> Tensor:
+    """Least squares, with a ridge for models that have fewer users than columns."""
+    gram = inputs.double().T @ inputs.double()
+    gram.diagonal().add_(_RIDGE * gram.diagonal().mean() + 1e-30)
+    return torch.linalg.solve(gram, inputs.double().T @ targets.double()).float()

@@ -36,23 +36,33 @@ def test_the_loaded_model_answers_as_the_trained_one(shop, variant):
         assert list(found.item) == list(expected.index)
         np.testing.assert_allclose(found.score, expected, atol=1e-5)
 
-    # A new user is one more node, which starts at 0 and o and only listens.
+    # A new user is one more node, which only listens. A ridge regression gives its table rows.
     history = dataset.token2id("item_id", ["i0", "i3", "i7"])
     pairs = train.dataset.inter_matrix().toarray()
     edges = torch.zeros(1, 102, dtype=torch.float64)
     edges[0, 41 + history] = torch.tensor(3.0 * pairs.sum(0)[history]).double() ** -0.5
     weights = {name: x.double() for name, x in weights.items()}
     layers = reference.layers(reference.adjacency(pairs), weights, config["n_layers"], variant)
-    start = torch.zeros(1, 64, dtype=torch.float64)
     strengths = weights["beta"], weights["beta_prime"]
-    own = [(start, reference.exp_origin(start))]
-    own += [reference.layer(edges, *features, *strengths) for features in layers[:-1]]
+    own = [reference.layer(edges, *features, *strengths) for features in layers[:-1]]
+    used = {"euclidean": slice(64), "hyperbolic": slice(64, 128)}.get(variant, slice(128))
+    known, new = (torch.cat([a, b[:, 1:]], 1)[:, used] for a, b in (layers[1], own[0]))
+    known, tables = known[1:41], [x[1:41] for name, x in weights.items() if "embedding" in name]
+    ridge = 0.01 * known.square().sum(0).mean() * torch.eye(known.shape[1])
+    flat, tangent = (new @ (known.T @ known + ridge).inverse() @ known.T @ x for x in tables)
+    own.insert(0, (flat, reference.exp_origin(tangent)))
     fused = reference.fuse(own), reference.fuse(layers)
     expected = reference.scores(*fused, weights["lambda_"], variant)[0, 41:]
     found = loaded.recommend_for(["i0", "i3", "i7", "i0"], k=100)
     assert set(found.item) == set(TABLE.item) - {"i0", "i3", "i7"}
     places = dataset.token2id("item_id", list(found.item))
-    assert_close(torch.tensor(found.score.to_numpy()), expected[places], 1e-5)
+    assert_close(torch.tensor(found.score.to_numpy()), expected[places], 1e-4)
+
+
+def test_one_layer_is_enough_for_a_new_user(shop):
+    model = recbole_ggcf.load(recbole_ggcf.train(shop, n_layers=1, epochs=20).directory)
+    found = model.recommend_for(["i0", "i3", "i6", "i9"], k=5)
+    assert [int(item[1:]) % 3 for item in found.item] == [0] * 5  # The same third of the items.
 
 
 def test_a_list_ends_when_no_unseen_item_remains(model, monkeypatch):
