@@ -15,6 +15,7 @@ from recbole.utils import ModelType
 
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.training.settings import RunConfig
+from recbole_ggcf.training.trainer import MemoryTrainer
 from recbole_ggcf.training.training import Training, using_threads
 
 POPULAR_SHARE = 0.2
@@ -78,7 +79,8 @@ def _steps(
 ) -> Generator[tuple[Outcome, float]]:
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, using_threads(trial.settings["threads"]):
-        training = Training(RunConfig(trial.settings | {"checkpoint_dir": scratch}), dataset)
+        config = RunConfig(trial.settings | {"checkpoint_dir": scratch})
+        training = Training(config, dataset, MemoryTrainer)
         trainer = training.trainer
 
         def report(status: str) -> tuple[Outcome, float]:

@@ -20,20 +20,28 @@ def install() -> None:
     repair(Trainer, "_save_checkpoint", _save)
 
 
-def write_checkpoint(trainer: Trainer, path: Path, epoch: int, **more: Any) -> None:
+def model_state(model: Any) -> dict[str, Any]:
     # The rest, such as EASE's matrices, a model computes from the data when it is built.
     other = {
         name: value
-        for name, value in trainer.model.other_parameter().items()
+        for name, value in model.other_parameter().items()
         if isinstance(value, torch.Tensor | int | float)
     }
+    return {"state_dict": model.state_dict(), "other_parameter": plain(other)}
+
+
+def load_model_state(model: Any, state: dict[str, Any]) -> None:
+    model.load_state_dict(state["state_dict"])
+    model.load_other_parameter(state["other_parameter"])
+
+
+def write_checkpoint(trainer: Trainer, path: Path, epoch: int, **more: Any) -> None:
     state = {
         "config": stored_settings(trainer.config),
         "epoch": epoch,
         "cur_step": trainer.cur_step,
         "best_valid_score": float(trainer.best_valid_score),
-        "state_dict": trainer.model.state_dict(),
-        "other_parameter": plain(other),
+        **model_state(trainer.model),
         "optimizer": plain(trainer.optimizer.state_dict()),
     }
     buffer = io.BytesIO()

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from recbole_ggcf.errors import TrainingError
-from recbole_ggcf.integration.checkpoints import read_checkpoint
+from recbole_ggcf.integration.checkpoints import load_model_state, read_checkpoint
 from recbole_ggcf.integration.collector import RankingCollector
 from recbole_ggcf.integration.patching import Repair, repair
 from recbole_ggcf.models.base import VectorRecommender
@@ -67,8 +67,7 @@ class FastTrainer(Trainer):
 
     def load_best(self, model_file: str | None = None) -> None:
         checkpoint = read_checkpoint(model_file or self.saved_model_file, self.device)
-        self.model.load_state_dict(checkpoint["state_dict"])
-        self.model.load_other_parameter(checkpoint["other_parameter"])
+        load_model_state(self.model, checkpoint)
 
     def evaluate(
         self,

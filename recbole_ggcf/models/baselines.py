@@ -1,10 +1,15 @@
-"""RecBole's LightGCN and NGCF on our sparse product, with the same scores and gradients."""
+"""RecBole's LightGCN, NGCF and EASE made faster, with the same scores and gradients."""
 
+import numpy as np
+import scipy.linalg
 import torch
 import torch.nn.functional as F
+from recbole.config import Config
+from recbole.data.dataset import Dataset
 from recbole.data.interaction import Interaction
 from recbole.model import general_recommender as stock
-from torch import Tensor
+from recbole.model.abstract_recommender import GeneralRecommender
+from torch import Tensor, nn
 
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.ops.features import Features
@@ -87,3 +92,22 @@ class NGCF(_OnOurGraph, stock.NGCF):
             for ranks in self._edge_ranks.to(factors.device)
         )
         return adjacency._replace(matrix=matrix, transpose=transpose)
+
+
+class EASE(stock.EASE):
+    """Inverts a users × users matrix in place of the items × items one, if that is smaller."""
+
+    def __init__(self, config: Config, dataset: Dataset) -> None:
+        if dataset.user_num >= dataset.item_num:
+            super().__init__(config, dataset)
+            return
+        GeneralRecommender.__init__(self, config, dataset)
+        self.dummy_param = nn.Parameter(torch.zeros(1))
+        self.other_parameter_name = ["interaction_matrix", "item_similarity"]
+        self.interaction_matrix = x = dataset.inter_matrix(form="csr").astype(np.float32)
+        # Woodbury: λ·(XᵀX + λI)⁻¹ = I − Xᵀ(XXᵀ + λI)⁻¹X
+        gram = (x @ x.T).toarray() + config["reg_weight"] * np.eye(self.n_users)
+        similarity = x.T.tocsr() @ (scipy.linalg.inv(gram) @ x).astype(np.float32, order="C")
+        similarity /= 1 - similarity.diagonal()
+        np.fill_diagonal(similarity, 0)
+        self.item_similarity = similarity

@@ -6,13 +6,13 @@ from recbole.model import general_recommender
 from recbole.model.abstract_recommender import GeneralRecommender
 
 from recbole_ggcf.errors import InputError, did_you_mean
-from recbole_ggcf.models.baselines import NGCF, LightGCN
+from recbole_ggcf.models.baselines import EASE, NGCF, LightGCN
 from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.models.hyperml import HyperML
 
 OURS: dict[str, type[GeneralRecommender]] = {"GGCF": GGCF, "HyperML": HyperML}
 STOCK = dict(inspect.getmembers(general_recommender, inspect.isclass))
-MODELS = STOCK | {"LightGCN": LightGCN, "NGCF": NGCF} | OURS
+MODELS = STOCK | {"LightGCN": LightGCN, "NGCF": NGCF, "EASE": EASE} | OURS
 
 
 def find_model(name: str) -> type:

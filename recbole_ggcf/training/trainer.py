@@ -1,5 +1,6 @@
 """The trainer of our own runs: it keeps a history, and can continue after any epoch."""
 
+import copy
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,7 +11,12 @@ from recbole.config import Config
 from recbole.utils import init_seed
 from torch import nn
 
-from recbole_ggcf.integration.checkpoints import read_checkpoint, write_checkpoint
+from recbole_ggcf.integration.checkpoints import (
+    load_model_state,
+    model_state,
+    read_checkpoint,
+    write_checkpoint,
+)
 from recbole_ggcf.integration.trainer import FastTrainer
 
 BEST, LAST = "best.pth", "last.pth"
@@ -88,3 +94,14 @@ class RunTrainer(FastTrainer):
             self.saved_model_file = str(self.folder / BEST)
             self.history, self.best_epoch = state["history"], state["best_epoch"]
             self.earlier_seconds = state["seconds"]
+
+
+class MemoryTrainer(RunTrainer):
+    """For trainings that are never resumed: it writes nothing, and remembers the best weights."""
+
+    def load_best(self, model_file: str | None = None) -> None:
+        load_model_state(self.model, self._best)
+
+    def _write(self, name: str, epoch: int) -> None:
+        if name == BEST:
+            self._best = copy.deepcopy(model_state(self.model))

@@ -18,7 +18,7 @@ from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.pipeline import combine
 from recbole_ggcf.limits import require_memory
 from recbole_ggcf.training.settings import RunConfig
-from recbole_ggcf.training.trainer import Epoch, RunTrainer
+from recbole_ggcf.training.trainer import Epoch, MemoryTrainer, RunTrainer
 
 _ITEM_BY_ITEM = "EASE", "ADMMSLIM"
 
@@ -26,7 +26,9 @@ _ITEM_BY_ITEM = "EASE", "ADMMSLIM"
 class Training:
     """Checkpoints go into the configuration's `checkpoint_dir`."""
 
-    def __init__(self, config: Config, dataset: InteractionDataset) -> None:
+    def __init__(
+        self, config: Config, dataset: InteractionDataset, trainer: type[RunTrainer] = RunTrainer
+    ) -> None:
         self.config, self.dataset = config, dataset.with_config(config)
         require_workable(config, dataset)
         utils.init_seed(config["seed"], config["reproducibility"])
@@ -41,7 +43,7 @@ class Training:
         utils.init_seed(config["seed"], config["reproducibility"])
         self.model = config.model_class(config, self.train_data.dataset).to(config["device"])
         stock = utils.get_trainer(config["MODEL_TYPE"], config["model"])
-        self.trainer: Any = combine(stock, RunTrainer)(config, self.model)
+        self.trainer: Any = combine(stock, trainer)(config, self.model)
 
     def epochs(self) -> Iterator[Epoch]:
         """Train until validation stops improving, and then go back to the best weights."""
@@ -74,7 +76,7 @@ class Training:
             "eval_step": 0,
             "split": None,
         }
-        return Training(RunConfig(settings), whole)
+        return Training(RunConfig(settings), whole, MemoryTrainer)
 
 
 def require_workable(config: Config, dataset: InteractionDataset) -> None:

@@ -6,7 +6,7 @@ from recbole.model import general_recommender as stock
 import recbole_ggcf
 from recbole_ggcf.models.catalogue import STOCK
 from tests import reference
-from tests.helpers import assert_close, gradients, prepare
+from tests.helpers import assert_close, gradients, made_up_table, prepare
 
 USERS = Interaction({"user_id": torch.arange(41)})
 
@@ -41,6 +41,18 @@ def test_our_subclasses_have_stock_scores_and_gradients(shop, name, settings):
         for key, expected in results[1].items():
             assert_close(results[0][key], expected, 1e-4)
     assert_close(ours.eval().full_sort_predict(USERS), theirs.eval().full_sort_predict(USERS), 1e-5)
+
+
+@pytest.mark.parametrize("users", [40, 90], ids=["more items", "more users"])
+def test_our_ease_has_stock_scores(users):
+    made_up_table(users).to_csv("shop.csv", index=False)
+    training = prepare("shop.csv", model="EASE", reg_weight=3.0)
+    ours, theirs = training.model, beside_stock(training, "EASE")
+    pairs = Interaction({"user_id": torch.arange(41), "item_id": torch.arange(41)})
+    assert_close(
+        ours.full_sort_predict(USERS).view(-1), theirs.full_sort_predict(USERS).view(-1), 1e-5
+    )
+    assert_close(ours.predict(pairs), theirs.predict(pairs), 1e-5)
 
 
 def test_the_euclidean_variant_is_stock_lightgcn(shop):
