@@ -31,9 +31,26 @@ class UsedItems:
 
     def __init__(self, pairs: sp.csr_array) -> None:
         self.pairs = pairs
+        self._slots = 8 << int(pairs.nnz).bit_length()
 
     def __getitem__(self, users: Any) -> Any:
         return self._sets[users]
+
+    def holds(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Whether each user has had each item. Only pairs whose hash is taken are looked up."""
+        held = self._taken[self._hash(users, items)]
+        if len(places := np.flatnonzero(held)):
+            held[places] = self.pairs[users[places], items[places]]
+        return held
+
+    def _hash(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        return (users.astype(np.int64) * self.pairs.shape[1] + items) & (self._slots - 1)
+
+    @cached_property
+    def _taken(self) -> np.ndarray:
+        taken = np.zeros(self._slots, dtype=bool)
+        taken[self._hash(*self.pairs.tocoo().coords)] = True
+        return taken
 
     @cached_property
     def _sets(self) -> np.ndarray:
@@ -47,12 +64,12 @@ class MatrixSampler(Sampler):
 
     def sample_by_key_ids(self, key_ids: Sequence[int], num: int) -> Tensor:
         """`num` items for each user that the user has not had, laid out as RecBole does."""
-        users, used = np.tile(key_ids, num), self.used_ids.pairs
+        users = np.tile(key_ids, num)
         items, open_ = np.empty(len(users), dtype=np.int64), np.arange(len(users))
         rounds = 0
         while len(open_):
             items[open_] = self.sampling(len(open_))
-            open_ = open_[used[users[open_], items[open_]]]
+            open_ = open_[self.used_ids.holds(users[open_], items[open_])]
             if (rounds := rounds + 1) == 100:
                 self._require_unused_items(users[open_])
         return torch.from_numpy(items)

@@ -3,9 +3,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 import torch
 
 from recbole_ggcf import InputError
+from recbole_ggcf.data.loaders import UsedItems
 from tests.helpers import made_up_table, pairs, prepare, python, read, write_atomic
 
 TABLE = made_up_table()
@@ -113,3 +115,10 @@ def test_too_little_data(table, message):
     table.to_csv("a.csv", index=False)
     with pytest.raises(InputError, match=message):
         prepare("a.csv")
+
+
+def test_a_negative_is_any_item_that_the_user_has_not_had():
+    """Few pairs in a large matrix, so that their hashes collide."""
+    had = sp.csr_array(np.random.default_rng(0).random((300, 400)) < 0.002)
+    users, items = np.indices(had.shape).reshape(2, -1)
+    assert (UsedItems(had).holds(users, items) == had.toarray().ravel()).all()
