@@ -19,11 +19,19 @@ def define(parser: argparse.ArgumentParser) -> None:
         "--seeds", type=positive, default=5, metavar="N", help="how many, counting from --seed (5)"
     )
     parser.add_argument("--ablation", action="store_true", help="add GGCF's three reduced variants")
+    parser.add_argument(
+        "--depths",
+        nargs="+",
+        type=int,
+        default=[],
+        metavar="K",
+        help="add GGCF with each of these numbers of layers, and plot them",
+    )
 
 
 def run(options: argparse.Namespace) -> None:
     from recbole_ggcf.experiments.comparison import compare
 
     settings = given_settings(options, "dataset")
-    rows = options.models, options.seeds, options.ablation
+    rows = options.models, options.seeds, options.ablation, options.depths
     print(compare(options.config_files, settings, *rows, options.output, options.address))

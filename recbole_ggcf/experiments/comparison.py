@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+from recbole.config import Config
 
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import configure_trial, experiment
-from recbole_ggcf.experiments.figures import plot_comparison
+from recbole_ggcf.experiments.figures import plot_compared_depths, plot_comparison
 from recbole_ggcf.experiments.tables import Table
 from recbole_ggcf.experiments.trial import Outcome, Trial
 from recbole_ggcf.files import write_atomically
@@ -28,12 +29,16 @@ def compare(
     models: Sequence[str],
     n_seeds: int,
     ablation: bool,
+    depths: Sequence[int],
     output: str | None,
     address: str | None,
 ) -> str:
     """Train each of `models` with each seed. Writes the results, and returns the table."""
     rows = settings_of_rows(models, config_files, gather((), settings), ablation)
     configs = {label: configure_trial(row) for label, row in rows.items()}
+    by_depth = _depth_labels(configs, depths)
+    for depth, label in by_depth.items():
+        configs[label] = configure_trial(rows["GGCF"] | {"n_layers": depth})
     first = next(iter(configs.values()))
     seeds = range(first["seed"], first["seed"] + n_seeds)
     cells = {
@@ -52,6 +57,8 @@ def compare(
         write_atomically(folder / "table.md", table.markdown())
         write_atomically(folder / "table.tex", table.latex())
         plot_comparison(folder / "comparison.png", table)
+        if by_depth:
+            plot_compared_depths(folder / "layers.png", table, by_depth)
     return f"{table.markdown()}\nSaved in {folder}"
 
 
@@ -100,6 +107,16 @@ def settings_of_rows(
     return rows
 
 
+def _depth_labels(configs: Mapping[str, Config], depths: Sequence[int]) -> dict[int, str]:
+    """GGCF's own row serves for its own depth."""
+    if depths and "GGCF" not in configs:
+        raise InputError("--depths needs GGCF among the models.")
+    return {
+        k: "GGCF" if k == configs["GGCF"]["n_layers"] else f"GGCF ({k} layer{'s' * (k != 1)})"
+        for k in sorted(depths)
+    }
+
+
 def _row(cell: tuple[str, int], outcome: Outcome) -> Settings:
     return {
         "model": cell[0],
@@ -111,6 +128,6 @@ def _row(cell: tuple[str, int], outcome: Outcome) -> Settings:
         "valid_score": outcome.valid_score,
         "best_epoch": outcome.best_epoch,
         "parameters": outcome.parameters,
-        "status": "failed" if outcome.error else outcome.status,
+        "status": outcome.verdict,
         "error": outcome.error,
     }

@@ -1,5 +1,6 @@
 """The figures of a search and of a comparison."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,7 @@ from recbole_ggcf.experiments.tables import Table
 from recbole_ggcf.plots import figure, metric_label
 
 
-def plot_depth(path: Path, config: Config, trials: pd.DataFrame) -> None:
+def plot_searched_depths(path: Path, config: Config, trials: pd.DataFrame) -> None:
     """Each trial's validation score against its depth; for models without one, its number."""
     has_depth = trials["depth"].notna().all()
     x, trials = "depth" if has_depth else "trial", trials.dropna(subset="valid_score")
@@ -34,11 +35,9 @@ def plot_depth(path: Path, config: Config, trials: pd.DataFrame) -> None:
 
 def plot_comparison(path: Path, table: Table) -> None:
     panels = {table.metric: "All items"} | table.groups
-    title = f"{table.dataset}: mean and standard deviation over {table.n_seeds} seeds"
-    title = title if table.n_seeds > 1 else f"{table.dataset}: one seed"
     places = range(len(table.models))
     colours = ["C0" if model.startswith("GGCF") else "darkgrey" for model in table.models]
-    with figure(path, title, len(panels), height=1.6 + 0.4 * len(places)) as row:
+    with figure(path, _title(table), len(panels), height=1.6 + 0.4 * len(places)) as row:
         for axes, (column, heading) in zip(row, panels.items(), strict=True):
             scores = table.scores(column)
             errors = scores.std().fillna(0) if table.n_seeds > 1 else None
@@ -50,3 +49,19 @@ def plot_comparison(path: Path, table: Table) -> None:
             axes.tick_params(labelleft=axes is row[0])
             axes.grid(axis="y", visible=False)
             axes.margins(x=0.2)
+
+
+def plot_compared_depths(path: Path, table: Table, labels: Mapping[int, str]) -> None:
+    """`labels` names the table's row for each depth."""
+    scores = table.scores(table.metric)[list(labels.values())]
+    with figure(path, _title(table)) as (axes,):
+        axes.errorbar(list(labels), scores.mean(), scores.std().fillna(0), fmt="o-", capsize=3)
+        axes.set(xlabel="GGCF's layers", ylabel=f"Test {metric_label(table.metric)}")
+        axes.set_xticks(list(labels))
+        axes.margins(0.12)
+
+
+def _title(table: Table) -> str:
+    if table.n_seeds == 1:
+        return f"{table.dataset}: one seed"
+    return f"{table.dataset}: mean and standard deviation over {table.n_seeds} seeds"

@@ -42,6 +42,11 @@ class Outcome:
     popular: dict[str, float] = field(default_factory=dict)
     tail: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def verdict(self) -> str:
+        """The status that users see, for whom a trial that died has failed."""
+        return "failed" if self.error else self.status
+
 
 class Worker(tune.Trainable):
     """A step is `epochs_a_step` epochs, after which Tune may prune the trial."""

@@ -9,7 +9,7 @@ import yaml
 
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import PROTOCOL, configure_trial, experiment
-from recbole_ggcf.experiments.figures import plot_depth
+from recbole_ggcf.experiments.figures import plot_searched_depths
 from recbole_ggcf.experiments.trial import Outcome, Trial
 from recbole_ggcf.files import write_atomically
 from recbole_ggcf.integration.config import stored_settings
@@ -63,7 +63,7 @@ def tune(
         chosen = {key: x for key, x in chosen.items() if key not in _NOT_THE_MODELS}
         write_atomically(folder / "best.yaml", yaml.safe_dump(chosen, sort_keys=False))
         depths = [config["n_layers"] for config in configs.values()]
-        plot_depth(folder / "layers.png", base, table.assign(depth=depths))
+        plot_searched_depths(folder / "layers.png", base, table.assign(depth=depths))
 
         # Training is repeatable, so the winner is trained again where its test is wanted.
         (winner,) = runner.run([Trial(f"{best + 1}-test", trials[best].settings, tested=True)])
@@ -80,7 +80,7 @@ def _table(points: Sequence[Mapping[str, Any]], outcomes: Sequence[Outcome]) -> 
             "trial": number,
             **point,
             "valid_score": outcome.valid_score,
-            "status": "failed" if outcome.error else outcome.status,
+            "status": outcome.verdict,
             "best_epoch": outcome.best_epoch,
             "seconds": outcome.seconds,
             "error": outcome.error,

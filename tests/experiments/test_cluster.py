@@ -46,15 +46,18 @@ def test_compare(nodes, launch):
     Path("own.yaml").write_text("n_layers: 1")
     models = "GGCF", "LightGCN=own.yaml", "HyperML", "Pop", "EASE"
     options = f"--dataset a.csv --seeds 2 --epochs 2 --ablation --output out --address {ADDRESS}"
-    printed = launch("compare", "--models", *models, *options.split())
+    printed = launch("compare", "--models", *models, "--depths", "1", "3", *options.split())
 
     results = pd.read_csv("out/results.csv").set_index(["model", "seed"])
-    assert list(results.status) == ["finished"] * 16
+    assert list(results.status) == ["finished"] * 18
     assert results[["seconds", "popular_ndcg@10", "tail_ndcg@10"]].notna().all(axis=None)
     assert results.parameters["GGCF", 2020] == 2 * 102 * 64 + 3
     assert results.parameters["GGCF (euclidean)", 2020] == 102 * 64
     alone = recbole_ggcf.train("a.csv", "LightGCN", n_layers=1, epochs=2, seed=2021, threads=1)
     assert dict(results.loc["LightGCN", 2021][list(alone.test)]) == alone.test
+    alone = recbole_ggcf.train("a.csv", n_layers=1, epochs=2, threads=1)
+    assert dict(results.loc["GGCF (1 layer)", 2020][list(alone.test)]) == alone.test
+    assert Path("out/layers.png").stat().st_size > 10_000
     assert Path("out/table.md").read_text(encoding="utf-8") in printed
     assert "GGCF (no\\_interaction)" in Path("out/table.tex").read_text(encoding="utf-8")
     assert Path("out/comparison.png").stat().st_size > 10_000
