@@ -3,7 +3,7 @@ n_layers: 3
 variant: full
 loss_type: BPR
 temperature: 0.01
-reg_weight: 0.075
+reg_weight: auto
 hyperbolic_reg_weight: ~
 
 init_std: 0.005
@@ -14,5 +14,6 @@ learning_rate: 0.0025
 scalar_lr_ratio: 0.01
 train_batch_size: auto
 epochs: 300
-stopping_step: 30
+eval_step: auto
+stopping_step: auto
 eval_batch_size: 8388608

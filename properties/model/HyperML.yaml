@@ -5,5 +5,6 @@ init_std: 0.01
 
 learning_rate: 0.0015
 train_batch_size: auto
-stopping_step: 30
+eval_step: auto
+stopping_step: auto
 eval_batch_size: 8388608

@@ -3,5 +3,6 @@ reg_weight: 0.0  # RecBole applies it to normalised layers; weight_decay takes i
 learning_rate: 0.004
 weight_decay: 1.0e-6
 train_batch_size: auto
-stopping_step: 30
+eval_step: auto
+stopping_step: auto
 eval_batch_size: 8388608

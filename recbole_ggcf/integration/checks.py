@@ -11,6 +11,9 @@ from recbole.evaluator import metric_types
 
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.keys import check_keys
+from recbole_ggcf.models.baselines import LightGCN
+from recbole_ggcf.models.catalogue import is_ours
+from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.values import is_text
 from recbole_ggcf.variants import VARIANTS
 
@@ -66,7 +69,7 @@ _MODE: Rule = lambda x: re.fullmatch(r"full|labeled|(uni|pop)\d+", x), "full, un
 
 _RULES: dict[str, Rule] = {
     **dict.fromkeys(["embedding_size", "epochs", "eval_batch_size"], _whole(1)),
-    **dict.fromkeys(["n_layers", "eval_step", "stopping_step"], _whole(0)),
+    **dict.fromkeys(["eval_step", "stopping_step"], _or("auto", _whole(0))),
     **dict.fromkeys(["threads", "min_interactions"], _or(None, _whole(1))),
     **dict.fromkeys(["learning_rate", "temperature", "init_std"], _POSITIVE),
     **dict.fromkeys(
@@ -75,6 +78,7 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(["node_dropout", "message_dropout"], _RATE),
     **dict.fromkeys(["user_inter_num_interval", "item_inter_num_interval"], _COUNTS),
     "seed": (lambda x: type(x) is int and 0 <= x < 2**32, "a whole number from 0 to 2^32 - 1"),
+    "n_layers": _whole(0),
     "train_batch_size": _or("auto", _whole(1)),
     "hyperbolic_reg_weight": _or(None, _WEIGHT),
     "min_rating": _or(None, _NUMBER),
@@ -116,9 +120,11 @@ _BY_DEFAULTS_TYPE: dict[type, Rule] = {
 _NESTED = "eval_args", "train_neg_sample_args"
 
 
-def check_values(given: Mapping[str, Any], defaults: Mapping[str, Any], ours: bool) -> None:
+def check_values(given: Mapping[str, Any], defaults: Mapping[str, Any], model: type) -> None:
     """Refuse values that break a rule or, where there is none, differ in kind from the default."""
-    rules = _RULES | _OUR_MODELS_RULES if ours else _RULES
+    rules = _RULES | _OUR_MODELS_RULES if is_ours(model) else _RULES
+    if issubclass(model, GGCF | LightGCN):
+        rules = rules | {"reg_weight": _or("auto", _WEIGHT)}
     for key, value in given.items():
         rule = rules.get(key) or _BY_DEFAULTS_TYPE.get(type(defaults.get(key)))
         if rule and not is_text(key) and not _passes(rule, value):
@@ -126,7 +132,7 @@ def check_values(given: Mapping[str, Any], defaults: Mapping[str, Any], ours: bo
         if key in _NESTED and isinstance(value, dict):
             parts = {f"{key}.{part}": x for part, x in value.items()}
             check_keys(parts, [f"{key}.{part}" for part in defaults[key]], "RecBole")
-            check_values(parts, {}, ours)
+            check_values(parts, {}, model)
 
 
 def _passes(rule: Rule, value: Any) -> bool:

@@ -14,7 +14,7 @@ from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.checks import check_values
 from recbole_ggcf.integration.keys import check_spelling
 from recbole_ggcf.integration.patching import Repair, repair
-from recbole_ggcf.models.catalogue import OURS
+from recbole_ggcf.models.catalogue import is_ours
 from recbole_ggcf.values import PROPERTIES, Loader, parse_values, read_settings
 
 _DERIVED = {
@@ -86,16 +86,12 @@ def property_files(model_class: type) -> list[Path]:
     return [PROPERTIES / "protocol.yaml", *filter(Path.exists, files)]
 
 
-def _is_ours(model_class: type) -> bool:
-    return issubclass(model_class, tuple(OURS.values()))
-
-
 def _load_our_properties(
     load: Repair, config: Config, model: str, model_class: type, dataset: str
 ) -> None:
     """RecBole looks for a model's property file only in its own folder."""
     load(config, model, model_class, dataset)
-    if _is_ours(model_class):
+    if is_ours(model_class):
         ours = read_all(property_files(model_class))
         del ours["load_col"]  # Here a data set's columns are RecBole's choice, as for its models.
         config.internal_config_dict |= ours
@@ -106,7 +102,7 @@ def _derive_settings(derive: Repair, config: Config) -> None:
     given, settings = config.external_config_dict, config.final_config_dict
     if issubclass(config.model_class, GeneralRecommender):
         check_spelling([*config.file_config_dict, *config.variable_config_dict], config.model_class)
-        check_values(given, config.internal_config_dict, _is_ours(config.model_class))
+        check_values(given, config.internal_config_dict, config.model_class)
         _match_valid_metric(settings, chosen="valid_metric" in given)
         if config.model == "NGCF":
             _match_ngcf_depth(settings, given)
@@ -138,10 +134,10 @@ def _match_valid_metric(settings: dict[str, Any], chosen: bool) -> None:
 def _match_ngcf_depth(settings: dict[str, Any], given: dict[str, Any]) -> None:
     """NGCF's depth is the length of `hidden_size_list`; RecBole ignores `n_layers` for it."""
     sizes = list(settings["hidden_size_list"])
-    if "n_layers" in given and given["n_layers"] != len(sizes):
-        if "hidden_size_list" in given:
-            raise InputError(f"n_layers={given['n_layers']} clashes with hidden_size_list={sizes}.")
-        sizes = sizes[:1] * given["n_layers"]
+    if "hidden_size_list" not in given:
+        sizes = sizes[:1] * settings.get("n_layers", len(sizes))
+    elif given.get("n_layers", len(sizes)) != len(sizes):
+        raise InputError(f"n_layers={given['n_layers']} clashes with hidden_size_list={sizes}.")
     settings.update(hidden_size_list=sizes, n_layers=len(sizes))
 
 

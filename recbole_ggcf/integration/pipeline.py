@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import math
 from typing import Any
 
 from recbole.config import Config
@@ -15,6 +14,7 @@ from recbole.utils import ModelType, utils
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.data.loaders import FullSortLoader, MatrixSampler, TrainLoader
 from recbole_ggcf.integration.patching import Repair, repair
+from recbole_ggcf.integration.schedule import choose_schedule
 from recbole_ggcf.integration.trainer import FastTrainer
 
 _GENERAL = ModelType.GENERAL, ModelType.TRADITIONAL
@@ -27,7 +27,7 @@ _LOADERS: dict[type, type] = {
 
 def install() -> None:
     repair(data_utils, "create_dataset", _create_dataset)
-    repair(data_utils, "data_preparation", _choose_batch_size)
+    repair(data_utils, "data_preparation", _follow_the_data)
     repair(data_utils, "create_samplers", _create_samplers)
     repair(data_utils, "get_dataloader", _get_dataloader)
     repair(utils, "get_trainer", _get_trainer)
@@ -52,10 +52,8 @@ def _create_dataset(create: Repair, config: Config) -> Dataset:
     return InteractionDataset(config)
 
 
-def _choose_batch_size(prepare: Repair, config: Config, dataset: Dataset) -> tuple[Any, ...]:
-    """About ten steps an epoch. A step crosses the whole graph, however few pairs it scores."""
-    if config["train_batch_size"] == "auto":
-        config["train_batch_size"] = max(256, 2 ** round(math.log2(len(dataset) / 12)))
+def _follow_the_data(prepare: Repair, config: Config, dataset: Dataset) -> tuple[Any, ...]:
+    choose_schedule(config, dataset)
     return prepare(config, dataset)
 
 

@@ -12,6 +12,7 @@ from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor, nn
 
 from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.models.l2 import choose_l2
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import fuse, propagate
@@ -36,6 +37,10 @@ class _OnOurGraph(VectorRecommender):
 
 
 class LightGCN(_OnOurGraph, stock.LightGCN):
+    def __init__(self, config: Config, dataset: Dataset) -> None:
+        choose_l2(config, dataset)
+        super().__init__(config, dataset)
+
     def forward(self) -> tuple[Tensor, ...]:
         graph = self.norm_adj_matrix
         fused = self._propagate(graph.to_rows(self.get_ego_embeddings()), rows=None)

@@ -15,6 +15,10 @@ STOCK = dict(inspect.getmembers(general_recommender, inspect.isclass))
 MODELS = STOCK | {"LightGCN": LightGCN, "NGCF": NGCF, "EASE": EASE} | OURS
 
 
+def is_ours(model_class: type) -> bool:
+    return issubclass(model_class, tuple(OURS.values()))
+
+
 def find_model(name: str) -> type:
     """The class that our commands train for a name in any letter case."""
     by_name = {key.lower(): model for key, model in MODELS.items()} | {"bprmf": MODELS["BPR"]}

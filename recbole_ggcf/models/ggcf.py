@@ -11,6 +11,7 @@ from recbole.utils import InputType
 from torch import Tensor, nn
 
 from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.models.l2 import choose_l2
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import Strengths, embed, fuse, propagate
 from recbole_ggcf.ops.rows import squared_norms, tap
@@ -31,6 +32,7 @@ class GGCF(VectorRecommender):
         self.n_layers: int = config["n_layers"]
         self.temperature: float = config["temperature"]
         self.scalar_lr_ratio: float = config["scalar_lr_ratio"]
+        choose_l2(config, dataset, self.temperature)
         first, second = config["reg_weight"], config["hyperbolic_reg_weight"]
         self.reg_weights: tuple[float, float] = first, first if second is None else second
         self.graph = Graph(dataset.inter_matrix())

@@ -1,5 +1,6 @@
 """From what the user gives to a checked RecBole configuration."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,11 @@ Files = Iterable[str | Path] | str | Path
 
 _CACHES = "save_dataset", "dataset_save_path", "save_dataloaders", "dataloaders_save_path"
 _FOR_OWN_FILES = "valid_file", "test_file", "columns", "delimiter"
+_RETUNED = "embedding_size", "n_layers", "variant"  # Their values may have a tuned L2 of their own.
 
 
 class RunConfig(ExactConfig):
-    """With our protocol, and our property files for the model and the data set."""
+    """With our protocol, and our property files for the model, the data set, and that pair."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         install()
@@ -29,7 +31,10 @@ class RunConfig(ExactConfig):
 
     def _load_internal_config_dict(self, model: str, model_class: type, dataset: str) -> None:
         super()._load_internal_config_dict(model, model_class, dataset)
-        for_dataset = filter(Path.exists, [PROPERTIES / f"dataset/{dataset}.yaml"])
+        given = self.external_config_dict
+        searches = [model, *(f"{model}-{key}-{given[key]}" for key in _RETUNED if key in given)]
+        names = [f"dataset/{dataset}", *(f"tuned/{dataset}/{name}" for name in searches)]
+        for_dataset = filter(os.path.exists, (PROPERTIES / f"{name}.yaml" for name in names))
         self.internal_config_dict |= read_all([*property_files(model_class), *for_dataset])
 
     def _set_default_parameters(self) -> None:

@@ -27,7 +27,7 @@ class Training:
     """Checkpoints go into the configuration's `checkpoint_dir`."""
 
     def __init__(
-        self, config: Config, dataset: InteractionDataset, trainer: type[RunTrainer] = RunTrainer
+        self, config: Config, dataset: InteractionDataset, trainer: type = RunTrainer
     ) -> None:
         self.config, self.dataset = config, dataset.with_config(config)
         require_workable(config, dataset)

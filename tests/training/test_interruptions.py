@@ -50,10 +50,14 @@ def test_a_signal(shop, signal_):
 
 
 @pytest.mark.parametrize("write", range(4, 11))
-def test_a_full_disk_at_any_write(command, shop, run, write, monkeypatch):
+def test_a_full_disk_at_any_write(command, shop, write, monkeypatch):
+    run = recbole_ggcf.train(shop, epochs=5, reg_weight=0.075)
+    assert run.best_epoch > 1  # So that some write replaces an earlier best model.
     with monkeypatch.context() as patch:
         fail_at_write(patch, write, OSError(errno.ENOSPC, "No space left on device"))
-        done = command("train", "--dataset", shop, "--epochs=5", "--output=run")
+        done = command(
+            "train", "--dataset", shop, "--epochs=5", "--reg_weight=0.075", "--output=run"
+        )
     assert done.status == 1
     assert "No space left" in done.err
     assert "--resume run" in done.err

@@ -1,0 +1,2 @@
+model: EASE
+reg_weight: 64.33
