@@ -14,8 +14,8 @@ from recbole.utils import ModelType, utils
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.data.loaders import FullSortLoader, MatrixSampler, TrainLoader
 from recbole_ggcf.integration.patching import Repair, repair
-from recbole_ggcf.integration.schedule import choose_schedule
 from recbole_ggcf.integration.trainer import FastTrainer
+from recbole_ggcf.models.auto import choose_schedule
 
 _GENERAL = ModelType.GENERAL, ModelType.TRADITIONAL
 _PHASES = ["train", "valid", "test"]

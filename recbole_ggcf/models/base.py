@@ -10,6 +10,7 @@ from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor
 
+from recbole_ggcf.models.auto import choose_schedule
 from recbole_ggcf.ops.allocator import keep_freed_memory
 
 
@@ -22,6 +23,7 @@ class VectorRecommender(GeneralRecommender):
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
+        choose_schedule(config, dataset)  # In case the data was prepared with another config.
         keep_freed_memory()
 
     def vectors(self) -> tuple[Tensor, Tensor]:

@@ -11,8 +11,8 @@ from recbole.model import general_recommender as stock
 from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor, nn
 
+from recbole_ggcf.models.auto import choose_l2
 from recbole_ggcf.models.base import VectorRecommender
-from recbole_ggcf.models.l2 import choose_l2
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import fuse, propagate

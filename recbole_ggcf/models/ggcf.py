@@ -10,8 +10,8 @@ from recbole.data.interaction import Interaction
 from recbole.utils import InputType
 from torch import Tensor, nn
 
+from recbole_ggcf.models.auto import choose_l2
 from recbole_ggcf.models.base import VectorRecommender
-from recbole_ggcf.models.l2 import choose_l2
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import Strengths, embed, fuse, propagate
 from recbole_ggcf.ops.rows import squared_norms, tap

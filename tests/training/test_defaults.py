@@ -3,10 +3,11 @@
 from types import SimpleNamespace
 
 import pytest
+from recbole.trainer import Trainer
 
 import recbole_ggcf
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.integration.schedule import choose_schedule
+from recbole_ggcf.models.auto import choose_schedule
 from recbole_ggcf.training.settings import configure
 from recbole_ggcf.values import PROPERTIES, read_settings
 from tests.helpers import made_up_table, prepare
@@ -40,9 +41,16 @@ def test_l2_follows_the_training_pairs_and_the_temperature():
     def weight(**settings):
         return prepare("ml-100k", reg_weight="auto", **settings).config["reg_weight"]
 
-    assert (weight(), weight(temperature=0.1), weight(model="LightGCN")) == (0.19, 0.019, 0.0019)
+    assert (weight(), weight(temperature=0.1), weight(model="LightGCN")) == (0.17, 0.017, 0.0017)
     with pytest.raises(InputError, match="reg_weight must be a number"):
         weight(model="NGCF")
+
+
+def test_a_fresh_config_trains_on_prepared_data(shop):
+    data, config = prepare(shop), configure({"epochs": 1})
+    trainer = Trainer(config, recbole_ggcf.GGCF(config, data.train_data.dataset))
+    score, _ = trainer.fit(data.train_data, data.valid_data, saved=False)
+    assert score > 0
 
 
 def test_a_run_records_what_auto_became():

@@ -1,3 +1,3 @@
 model: GGCF
 n_layers: 1
-reg_weight: 0.318
+reg_weight: 0.636
