@@ -1,3 +1,3 @@
 model: GGCF
 n_layers: 2
-reg_weight: 0.06878
+reg_weight: 0.1376
