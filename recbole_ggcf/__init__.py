@@ -7,13 +7,14 @@ from recbole_ggcf.errors import InputError, TrainingError
 
 if TYPE_CHECKING:
     from recbole_ggcf.integration.quick_start import register
-    from recbole_ggcf.models.ggcf import GGCF
+    from recbole_ggcf.models.ggcf import GGCF, GGCFPlus
     from recbole_ggcf.serving.recommender import Recommender, load
     from recbole_ggcf.training.run import Run, resume, train
 
 __version__ = "0.1.0"
 __all__ = [
     "GGCF",
+    "GGCFPlus",
     "InputError",
     "Recommender",
     "Run",
@@ -27,6 +28,7 @@ __all__ = [
 # Imported on first use: `--help` and serving must not wait for torch and RecBole.
 _HOMES = {
     "GGCF": "models.ggcf",
+    "GGCFPlus": "models.ggcf",
     "Recommender": "serving.recommender",
     "Run": "training.run",
     "load": "serving.recommender",

@@ -90,10 +90,38 @@ def scores(users, items, lambda_, variant):
     return {"euclidean": flat, "hyperbolic": curved}.get(variant, flat + lambda_ * curved)
 
 
+def cosines(users, items, lambda_, variant):
+    flat = torch.cosine_similarity(users[0][:, None], items[0], dim=2)
+    curved = torch.cosine_similarity(users[1][:, None, 1:], items[1][:, 1:], dim=2)
+    return {"euclidean": flat, "hyperbolic": curved}.get(variant, (flat + lambda_ * curved) / 2)
+
+
+def prior(had, config):
+    return (
+        config["temperature"]
+        * torch.tensor(1 + had.sum(0)).pow(config["popularity_exponent"]).log()
+    )
+
+
 def loss(all_scores, weights, nodes, config):
     user, positive, negative = nodes
     margin = all_scores[user, negative] - all_scores[user, positive]
-    total = F.softplus(margin / config["temperature"]).mean()
+    return F.softplus(margin / config["temperature"]).mean() + l2(weights, nodes, config)
+
+
+def cross_entropy(logits, had, users, items, history_exponent):
+    had = torch.as_tensor(had > 0)
+    left_out = had[users] & ~F.one_hot(items, had.shape[1]).bool()
+    left_out[:, 0] = True
+    losses = F.cross_entropy(
+        logits[users].masked_fill(left_out, -torch.inf), items, reduction="none"
+    )
+    weights = had.sum(1)[users].double() ** -history_exponent
+    return weights @ losses.double() / weights.sum()
+
+
+def l2(weights, nodes, config):
+    total = 0
     for space, key in ("euclidean", "reg_weight"), ("hyperbolic", "hyperbolic_reg_weight"):
         if config["variant"] in (space, "full", "no_interaction"):
             rows = weights[f"{space}_embedding.weight"][nodes]

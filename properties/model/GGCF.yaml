@@ -1,7 +1,12 @@
 embedding_size: 64
 n_layers: 3
 variant: full
+cosine: false
+popularity_exponent: 0
+
 loss_type: BPR
+softmax_items: 4096
+history_exponent: 0
 temperature: 0.01
 reg_weight: auto
 hyperbolic_reg_weight: ~

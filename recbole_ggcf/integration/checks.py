@@ -66,6 +66,7 @@ _WEIGHT: Rule = lambda x: _number(x) and x >= 0, "a number of at least 0"
 _RATE: Rule = lambda x: _number(x) and 0 <= x < 1, "a number from 0 to below 1"
 _COUNTS: Rule = _or(None, (_intervals, "an interval such as [5,inf)"))
 _MODE: Rule = lambda x: re.fullmatch(r"full|labeled|(uni|pop)\d+", x), "full, uni100 or pop100"
+_NO_NEGATIVES: Rule = lambda x: x is None, "left out, since loss_type CE chooses its own negatives"
 
 _RULES: dict[str, Rule] = {
     **dict.fromkeys(["embedding_size", "epochs", "eval_batch_size"], _whole(1)),
@@ -106,7 +107,13 @@ _RULES: dict[str, Rule] = {
     "train_neg_sample_args.sample_num": _whole(1),
 }
 _OUR_MODELS_RULES: dict[str, Rule] = {
-    "loss_type": _one_of("BPR"),
+    "loss_type": _one_of("BPR", "CE"),
+    "temperature": _or("auto", _POSITIVE),
+    "softmax_items": _whole(1),
+    **dict.fromkeys(
+        ["popularity_exponent", "history_exponent"],
+        (lambda x: _number(x) and 0 <= x <= 1, "a number from 0 to 1"),
+    ),
     "enable_amp": (lambda x: not x, "false, since hyperbolic points need full precision"),
     "train_neg_sample_args": (lambda x: x.get("distribution", True), "a way to draw negatives"),
 }
@@ -125,6 +132,8 @@ def check_values(given: Mapping[str, Any], defaults: Mapping[str, Any], model: t
     rules = _RULES | _OUR_MODELS_RULES if is_ours(model) else _RULES
     if issubclass(model, GGCF | LightGCN):
         rules = rules | {"reg_weight": _or("auto", _WEIGHT)}
+    if issubclass(model, GGCF) and given.get("loss_type", defaults.get("loss_type")) == "CE":
+        rules = rules | {"train_neg_sample_args": _NO_NEGATIVES}
     for key, value in given.items():
         rule = rules.get(key) or _BY_DEFAULTS_TYPE.get(type(defaults.get(key)))
         if rule and not is_text(key) and not _passes(rule, value):

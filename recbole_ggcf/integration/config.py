@@ -15,6 +15,7 @@ from recbole_ggcf.integration.checks import check_values
 from recbole_ggcf.integration.keys import check_spelling
 from recbole_ggcf.integration.patching import Repair, repair
 from recbole_ggcf.models.catalogue import is_ours
+from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.values import PROPERTIES, Loader, parse_values, read_settings
 
 _DERIVED = {
@@ -106,6 +107,8 @@ def _derive_settings(derive: Repair, config: Config) -> None:
         _match_valid_metric(settings, chosen="valid_metric" in given)
         if config.model == "NGCF":
             _match_ngcf_depth(settings, given)
+        if issubclass(config.model_class, GGCF) and settings["loss_type"] == "CE":
+            settings["train_neg_sample_args"] = None
     folder = Path(settings["data_path"], config.dataset)
     derive(config)
     if "data_path" in given and folder.is_dir():  # RecBole ignores it for ml-100k.

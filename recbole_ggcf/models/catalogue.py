@@ -7,10 +7,10 @@ from recbole.model.abstract_recommender import GeneralRecommender
 
 from recbole_ggcf.errors import InputError, did_you_mean
 from recbole_ggcf.models.baselines import EASE, NGCF, LightGCN
-from recbole_ggcf.models.ggcf import GGCF
+from recbole_ggcf.models.ggcf import GGCF, GGCFPlus
 from recbole_ggcf.models.hyperml import HyperML
 
-OURS: dict[str, type[GeneralRecommender]] = {"GGCF": GGCF, "HyperML": HyperML}
+OURS: dict[str, type[GeneralRecommender]] = {"GGCF": GGCF, "GGCFPlus": GGCFPlus, "HyperML": HyperML}
 STOCK = dict(inspect.getmembers(general_recommender, inspect.isclass))
 MODELS = STOCK | {"LightGCN": LightGCN, "NGCF": NGCF, "EASE": EASE} | OURS
 

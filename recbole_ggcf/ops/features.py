@@ -6,6 +6,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from recbole_ggcf.ops.rows import pair_dots
@@ -24,6 +25,11 @@ class Features(NamedTuple):
     def map(self, function: Callable[[Tensor], Tensor]) -> "Features":
         return Features(*(None if part is None else function(part) for part in self))
 
+    def directions(self) -> "Features":
+        """Without lengths and time: inner products become cosines, averaged over the spaces."""
+        spaces = (self.euclidean is not None) + (self.space is not None)
+        return self._replace(height=None).map(lambda x: F.normalize(x) * spaces**-0.5)
+
     def item_vectors(self) -> Tensor:
         """[f^R, f⃗^H, f^H₀]"""
         time = None if self.height is None else self.height + 1
@@ -31,9 +37,9 @@ class Features(NamedTuple):
 
     def user_vectors(self, lambda_: Tensor | float) -> Tensor:
         """[f^R, λ·f⃗^H, −λ·f^H₀], whose inner product with an item's vector is the score."""
-        if self.space is None or self.height is None:
-            return self.item_vectors()
-        return _side_by_side(self.euclidean, lambda_ * self.space, -lambda_ * (self.height + 1))
+        space = None if self.space is None else lambda_ * self.space
+        time = None if self.height is None else -lambda_ * (self.height + 1)
+        return _side_by_side(self.euclidean, space, time)
 
     def vectors(self, n_users: int, lambda_: Tensor | float) -> tuple[Tensor, Tensor]:
         """The vectors of the first `n_users` rows as users, and of the rest as items."""
@@ -45,9 +51,12 @@ class Features(NamedTuple):
         terms = []
         if self.euclidean is not None:
             terms.append(pair_dots(self.euclidean, users, items))
-        if self.space is not None and self.height is not None:
-            u, i = self.height.index_select(0, users), self.height.index_select(0, items)
-            terms.append(lambda_ * (pair_dots(self.space, users, items) - (u + i).addcmul(u, i)))
+        if self.space is not None:
+            product = pair_dots(self.space, users, items)
+            if self.height is not None:
+                u, i = self.height.index_select(0, users), self.height.index_select(0, items)
+                product = product - (u + i).addcmul(u, i)
+            terms.append(lambda_ * product)
         return reduce(operator.add, terms)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from recbole_ggcf.errors import InputError
@@ -21,6 +22,7 @@ class NewUsers:
         n_layers, variant = saved.settings["n_layers"], VARIANTS[saved.settings["variant"]]
         if n_layers == 0:
             raise InputError("A model with n_layers=0 has no layer to bring a history through.")
+        self._cosine, self._has_prior = map(saved.settings.get, ("cosine", "popularity_exponent"))
         weights = {name: torch.tensor(array) for name, array in saved.weights.items()}
         arrays = saved.seen_in_graph, saved.seen_items, saved.seen_offsets
         pairs = sp.csr_array(arrays, shape=(len(saved.users), len(saved.items)), copy=True)
@@ -44,7 +46,9 @@ class NewUsers:
         edges = Adjacency.from_scipy(row.sorted_indices())
         layers = [layer(edges, features, self._strengths) for features in self._layers]
         start = embed(*(None if x is None else _columns(layers[0]) @ x for x in self._to_tables))
-        return fuse([start, *layers]).user_vectors(self._lambda).numpy()
+        fused = fuse([start, *layers])
+        vector = (fused.directions() if self._cosine else fused).user_vectors(self._lambda)
+        return (F.pad(vector, (0, 1), value=1.0) if self._has_prior else vector).numpy()
 
 
 def _columns(features: Features) -> Tensor:

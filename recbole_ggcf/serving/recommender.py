@@ -113,8 +113,8 @@ class Recommender:
 
     @cached_property
     def _directions(self) -> np.ndarray:
-        has_time = VARIANTS[self.settings["variant"]].hyperbolic
-        vectors = self.item_vectors[:, :-1] if has_time else self.item_vectors
+        spaces = 2 if VARIANTS[self.settings["variant"]].mixes else 1
+        vectors = self.item_vectors[:, : spaces * self.settings["embedding_size"]]
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-20)
 
     @cached_property

@@ -25,7 +25,7 @@ def checkpoints():
     return sorted(Path("saved").glob("*.pth"))
 
 
-@pytest.mark.parametrize("name", ["GGCF", "HyperML", "BPR", "LightGCN", "NGCF"])
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus", "HyperML", "BPR", "LightGCN", "NGCF"])
 def test_train_and_load(atomic, name):
     result = run_recbole(name, config_dict=atomic | QUICK)
     (file,) = checkpoints()
@@ -59,8 +59,9 @@ def test_stock_graphs_are_whole_and_scores_follow_the_weights(atomic, name):
     assert not model.full_sort_predict(users).allclose(before)
 
 
-def test_ggcf_trains_on_recboles_own_data_set_and_trainer(atomic):
-    config = Config("GGCF", config_dict=atomic | QUICK)
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
+def test_ggcf_trains_on_recboles_own_data_set_and_trainer(atomic, name):
+    config = Config(name, config_dict=atomic | QUICK)
     train, valid, _ = data_preparation(config, Dataset(config))
     model = recbole_ggcf.GGCF(config, train.dataset)
     assert Trainer(config, model).fit(train, valid)[0] > 0

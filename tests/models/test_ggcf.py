@@ -56,12 +56,13 @@ def test_scores_and_gradients_follow_the_literal_equations(
 @pytest.mark.parametrize("use_gpu", DEVICES)
 @pytest.mark.parametrize("norms", [(0, 0), (0, 25), (25, 0), (25, 25), (1e-20, 1e-20), "same"])
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_everything_is_finite(shop, variant, norms, use_gpu):
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
+def test_everything_is_finite(shop, name, variant, norms, use_gpu):
     """The padding rows are isolated nodes."""
-    training = prepare(shop, variant=variant, n_layers=4, init_beta=1, use_gpu=use_gpu)
+    training = prepare(shop, model=name, variant=variant, n_layers=4, init_beta=1, use_gpu=use_gpu)
     model = training.model
-    for place, name in enumerate(TABLES):
-        table = model.get_parameter(name).data
+    for place, key in enumerate(TABLES):
+        table = model.get_parameter(key).data
         if norms == "same":  # The two views agree, and every centroid cancels.
             table.fill_(25 / 8)
         else:

@@ -22,9 +22,10 @@ def model(run):
     return recbole_ggcf.load(run.directory)
 
 
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_the_loaded_model_answers_as_the_trained_one(shop, variant):
-    folder = recbole_ggcf.train(shop, variant=variant, epochs=3, init_std=0.1).directory
+def test_the_loaded_model_answers_as_the_trained_one(shop, name, variant):
+    folder = recbole_ggcf.train(shop, name, variant=variant, epochs=3, init_std=0.1).directory
     loaded = recbole_ggcf.load(folder)
     config, trained, dataset, train, _, _ = load_data_and_model(folder / "best.pth")
     items, weights = dataset.field2id_token["item_id"], trained.cpu().state_dict()
@@ -52,7 +53,8 @@ def test_the_loaded_model_answers_as_the_trained_one(shop, variant):
     flat, tangent = (new @ (known.T @ known + ridge).inverse() @ known.T @ x for x in tables)
     own.insert(0, (flat, reference.exp_origin(tangent)))
     fused = reference.fuse(own), reference.fuse(layers)
-    expected = reference.scores(*fused, weights["lambda_"], variant)[0, 41:]
+    score = reference.cosines if name == "GGCFPlus" else reference.scores
+    expected = score(*fused, weights["lambda_"], variant)[0, 41:] + reference.prior(pairs, config)
     found = loaded.recommend_for(["i0", "i3", "i7", "i0"], k=100)
     assert set(found.item) == set(TABLE.item) - {"i0", "i3", "i7"}
     places = dataset.token2id("item_id", list(found.item))
@@ -92,7 +94,9 @@ def test_candidates(model):
     assert model.recommend([]).empty
 
 
-def test_similar_items_by_cosine_without_the_time_coordinate(model):
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
+def test_similar_items_by_cosine_without_the_time_or_the_prior(shop, name):
+    model = recbole_ggcf.load(recbole_ggcf.train(shop, name, epochs=1).directory)
     vectors = torch.tensor(model.item_vectors[:, :-1])
     cosines = torch.cosine_similarity(vectors, vectors[model.items.index("i5")][None])
     expected = pd.Series(cosines.numpy(), model.items).drop("i5").nlargest(4)
@@ -114,8 +118,9 @@ def test_bad_questions_are_named(model):
             ask()
 
 
-def test_a_final_fit_serves_all_the_data_and_reports_the_honest_test(shop, run):
-    result = recbole_ggcf.train(shop, epochs=5, final_fit=True)
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
+def test_a_final_fit_serves_all_the_data_and_reports_the_honest_test(shop, name):
+    run, result = (recbole_ggcf.train(shop, name, epochs=5, final_fit=x) for x in (False, True))
     assert result.test == run.test
     assert recbole_ggcf.load(result.directory)._saved.seen_in_graph.sum() == 480
     assert recbole_ggcf.load(run.directory)._saved.seen_in_graph.sum() == 400

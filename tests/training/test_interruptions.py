@@ -66,9 +66,10 @@ def test_a_full_disk_at_any_write(command, shop, write, monkeypatch):
     assert recbole_ggcf.load("run").recommend().equals(recbole_ggcf.load(run.directory).recommend())
 
 
-@pytest.mark.parametrize("model", ["GGCF", "NGCF", "BPR"])
+@pytest.mark.parametrize("model", ["GGCF", "GGCFPlus", "NGCF", "BPR"])
 def test_a_moved_run_on_a_dataframe_resumes_to_its_early_stop(model, monkeypatch):
     settings = {"stopping_step": 3, "eval_step": 2, "train_batch_size": 64}
+    settings |= {"softmax_items": 20} if model == "GGCFPlus" else {}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         fail_at_write(patch, 8, KeyboardInterrupt)
         recbole_ggcf.train(made_up_table(), model, output="run", **settings)

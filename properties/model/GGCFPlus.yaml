@@ -1,0 +1,16 @@
+# Over GGCF.yaml. This recipe is ours, not the paper's; docs/results.md shows what each part adds.
+n_layers: 2
+cosine: true
+popularity_exponent: 0.5
+
+loss_type: CE
+history_exponent: 0.4
+temperature: auto
+reg_weight: 0
+
+init_std: 0.01
+init_lambda: 1.0
+
+learning_rate: 0.01
+epochs: 200
+eval_step: 10
