@@ -1,0 +1,3 @@
+model: GGCF
+variant: euclidean
+reg_weight: 0.07732

@@ -1,0 +1,3 @@
+model: GGCF
+variant: hyperbolic
+reg_weight: 0.03866

@@ -1,0 +1,3 @@
+model: GGCF
+variant: no_interaction
+reg_weight: 0.07732

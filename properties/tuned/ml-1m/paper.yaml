@@ -1,0 +1,11 @@
+model: GGCF
+embedding_size: 64
+n_layers: 3
+temperature: 1.0
+hyperbolic_reg_weight: null
+scalar_lr_ratio: 1.0
+learning_rate: 0.009749
+reg_weight: 0.001029
+init_std: 0.03
+init_beta: 0.1
+init_lambda: 1.0
