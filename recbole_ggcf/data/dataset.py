@@ -55,7 +55,9 @@ class InteractionDataset(LoadingDataset, FilteringDataset):
                 train.sort(by=self.time_field)
             else:
                 train.shuffle()
-            parts = [*train.split_by_ratio([0.9, 0.1], group_by=self.uid_field), test]
+            shares = self.config["eval_args"]["split"].get("RS", [0.8, 0.1, 0.1])
+            ratios = [sum(shares) - shares[1], shares[1]]
+            parts = [*train.split_by_ratio(ratios, group_by=self.uid_field), test]
         return parts
 
     def split_by_ratio(

@@ -93,6 +93,13 @@ def test_own_test_file_with_validation_carved_out_of_train(form, tmp_path):
     assert test == rows[400:]
 
 
+@pytest.mark.parametrize(("shares", "sizes"), [([1, 0, 0], [480, 0]), ([2, 1, 1], [360, 120])])
+def test_the_share_carved_out_of_train_follows_the_split(shop, shares, sizes):
+    TABLE.assign(item="x" + TABLE.item).to_csv("test.csv", index=False)
+    training = prepare(shop, test_file="test.csv", eval_args={"split": {"RS": shares}}, eval_step=0)
+    assert [len(part) for part in parts(training)] == [*sizes, 480]
+
+
 def test_negatives_are_items_that_the_user_has_not_had(shop):
     loader = prepare(shop, train_neg_sample_args={"sample_num": 20}).train_data
     had = loader.dataset.inter_matrix().toarray() > 0
