@@ -4,6 +4,8 @@ import argparse
 import os
 import platform
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,7 +13,9 @@ from tabulate import tabulate
 
 from benchmarks import data, new_users, suites
 
-SUITES = {  # With the data sets that each takes by default.
+Suite = Callable[..., suites.Rows]
+
+SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each takes by default.
     "phases": (suites.phases, ["ml-1m", "gowalla"]),
     "shapes": (suites.shapes, ["ml-1m", "ml-100k", "lastfm"]),
     "whole": (suites.whole, ["ml-1m"]),
@@ -19,12 +23,17 @@ SUITES = {  # With the data sets that each takes by default.
     "questions": (suites.questions, ["ml-1m", "gowalla"]),
     "new_users": (new_users.accuracy, ["ml-1m"]),
 }
+FOR_EACH_MODEL = "whole", "scale", "new_users"
+MODELS = "GGCF", "GGCFPlus"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--datasets", nargs="+", help="in place of each suite's own")
+    parser.add_argument(
+        "--models", nargs="+", choices=MODELS, default=MODELS, help=f"for {FOR_EACH_MODEL}"
+    )
     parser.add_argument("--data_path", type=Path, default=Path("dataset"))
     options = parser.parse_args()
 
@@ -32,11 +41,20 @@ def main() -> None:
     print(f"{os.cpu_count()} cores ({platform.machine()}), {libraries}")
     for name in options.suites:
         suite, own = SUITES[name]
-        with tempfile.TemporaryDirectory() as folder:
-            scratch = Path(folder)
-            sets = [data.public(x, options.data_path, scratch) for x in options.datasets or own]
-            table = tabulate(suite(sets, scratch), "keys", "github", disable_numparse=True)
-        print(f"\n{suite.__doc__}\n\n{table}", flush=True)
+        where = options.datasets or own, options.data_path
+        if name in FOR_EACH_MODEL:
+            for model in options.models:
+                _print(f"{model}: {suite.__doc__}", partial(suite, model=model), *where)
+        else:
+            _print(suite.__doc__, suite, *where)
+
+
+def _print(title: str | None, suite: Suite, datasets: list[str], data_path: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        sets = [data.public(name, data_path, scratch) for name in datasets]
+        table = tabulate(suite(sets, scratch), "keys", "github", disable_numparse=True)
+    print(f"\n{title}\n\n{table}", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,17 +16,17 @@ Ranking = Callable[[str], Iterable[str]]
 _DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
-def accuracy(sets: list[Settings], scratch: Path) -> Rows:
+def accuracy(sets: list[Settings], scratch: Path, model: str) -> Rows:
     """Test NDCG@10 of every tenth user: trained on, given only as a history, and by popularity."""
     for settings in sets:
-        yield {"Data": settings["dataset"]} | _measure(_split(settings, scratch), scratch)
+        yield {"Data": settings["dataset"]} | _measure(_split(settings, scratch), scratch, model)
 
 
-def _measure(parts: list[pd.DataFrame], scratch: Path) -> dict[str, str]:
+def _measure(parts: list[pd.DataFrame], scratch: Path, model: str) -> dict[str, str]:
     train, _, test = parts
     chosen = test.user.unique()[::10]
-    whole = _fit(parts, scratch)
-    without = _fit([part[~part.user.isin(chosen)] for part in parts], scratch)
+    whole = _fit(parts, scratch, model)
+    without = _fit([part[~part.user.isin(chosen)] for part in parts], scratch, model)
     history, valid, answers = (part.groupby("user").item.agg(set) for part in parts)
     popular = train.item.value_counts().index
 
@@ -56,11 +56,11 @@ def _split(settings: Settings, scratch: Path) -> list[pd.DataFrame]:
     ]
 
 
-def _fit(parts: list[pd.DataFrame], scratch: Path) -> recbole_ggcf.Recommender:
+def _fit(parts: list[pd.DataFrame], scratch: Path, model: str) -> recbole_ggcf.Recommender:
     train, valid, test = files = [scratch / f"{name}.csv" for name in ("train", "valid", "test")]
     for part, file in zip(parts, files, strict=True):
         part.to_csv(file, index=False)
     run = recbole_ggcf.train(
-        train, valid_file=valid, test_file=test, checkpoint_dir=scratch, show_progress=False
+        train, model, valid_file=valid, test_file=test, checkpoint_dir=scratch, show_progress=False
     )
     return recbole_ggcf.load(run.directory)

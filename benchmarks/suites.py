@@ -10,6 +10,7 @@ from unittest import mock
 from benchmarks import data, serving
 from benchmarks.contenders import measure, measure_reading, measure_run
 from benchmarks.measuring import command_seconds, isolated
+from recbole_ggcf.values import PROPERTIES, read_settings
 
 Rows = Iterator[dict[str, str]]
 Settings = dict[str, Any]
@@ -63,7 +64,7 @@ def shapes(sets: list[Settings], scratch: Path) -> Rows:
         }
 
 
-def whole(sets: list[Settings], scratch: Path) -> Rows:
+def whole(sets: list[Settings], scratch: Path, model: str) -> Rows:
     """Whole commands at their defaults. A first run also compiles the row kernels."""
     yield {"Command": "--help", "Time": _time(command_seconds("train", "--help"))}
     for settings in sets:
@@ -72,7 +73,7 @@ def whole(sets: list[Settings], scratch: Path) -> Rows:
         for run in "first", "later":
             folder = scratch / f"{name}-{run}"
             with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / f"{name}-kernels")):
-                time = _train(settings, folder)
+                time = _train(settings | {"model": model}, folder)
             result = json.loads((folder / "result.json").read_text())
             yield {
                 "Command": f"train {name}, {run} run",
@@ -83,11 +84,12 @@ def whole(sets: list[Settings], scratch: Path) -> Rows:
             }
 
 
-def scale(sets: list[Settings], scratch: Path) -> Rows:
-    """GGCF's defaults on 100,000 users and 50,000 items. The run is of one epoch."""
+def scale(sets: list[Settings], scratch: Path, model: str) -> Rows:
+    """The defaults on 100,000 users and 50,000 items. The run is of one epoch."""
+    depth = read_settings(PROPERTIES / f"model/{model}.yaml")["n_layers"]
     for millions in 1, 3, 10:
         file = str(data.synthetic(millions, scratch))
-        settings = {"dataset": file, "model": "GGCF", "train_batch_size": "auto"}
+        settings = {"dataset": file, "model": model, "n_layers": depth, "train_batch_size": "auto"}
         reading = isolated(measure_reading, file)
         figures = isolated(measure, "ours", settings, ["epoch"])
         run = isolated(measure_run, settings | {"epochs": 1})
