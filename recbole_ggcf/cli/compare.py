@@ -18,14 +18,16 @@ def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seeds", type=positive, default=5, metavar="N", help="how many, counting from --seed (5)"
     )
-    parser.add_argument("--ablation", action="store_true", help="add GGCF's three reduced variants")
+    parser.add_argument(
+        "--ablation", action="store_true", help="add the three reduced variants of GGCF or GGCFPlus"
+    )
     parser.add_argument(
         "--depths",
         nargs="+",
         type=int,
         default=[],
         metavar="K",
-        help="add GGCF with each of these numbers of layers, and plot them",
+        help="add that model with each of these numbers of layers, and plot them",
     )
 
 

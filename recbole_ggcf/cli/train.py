@@ -16,7 +16,8 @@ def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         "-m",
-        help="GGCF (the default), HyperML, or a general recommender of RecBole such as LightGCN",
+        help="GGCF (the default), GGCFPlus (the most accurate), HyperML, "
+        "or a general recommender of RecBole such as LightGCN",
     )
     parser.add_argument("--output", metavar="DIR", help="the run's folder (a new one in saved/)")
     parser.add_argument("--resume", metavar="DIR", help="finish the interrupted run in this folder")

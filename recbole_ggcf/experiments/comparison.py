@@ -1,6 +1,6 @@
 """Models side by side, on the same splits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,7 @@ from recbole.config import Config
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import configure_trial, experiment
 from recbole_ggcf.experiments.figures import plot_compared_depths, plot_comparison
-from recbole_ggcf.experiments.tables import Table
+from recbole_ggcf.experiments.tables import Table, first_ggcf
 from recbole_ggcf.experiments.trial import Outcome, Trial
 from recbole_ggcf.files import write_atomically
 from recbole_ggcf.integration.config import stored_settings
@@ -38,7 +38,7 @@ def compare(
     configs = {label: configure_trial(row) for label, row in rows.items()}
     by_depth = _depth_labels(configs, depths)
     for depth, label in by_depth.items():
-        configs[label] = configure_trial(rows["GGCF"] | {"n_layers": depth})
+        configs[label] = configure_trial(rows[_subject(rows, "--depths")] | {"n_layers": depth})
     first = next(iter(configs.values()))
     seeds = range(first["seed"], first["seed"] + n_seeds)
     cells = {
@@ -100,19 +100,25 @@ def settings_of_rows(
         layers = [*(share(x, row["model"]) for x in files), row, share(settings, row["model"])]
         rows[label] = {key: x for layer in layers for key, x in layer.items()}
     if ablation:
-        if "GGCF" not in rows:
-            raise InputError("--ablation needs GGCF among the models.")
+        name = _subject(rows, "--ablation")
         reduced = (variant for variant in VARIANTS if variant != "full")
-        rows |= {f"GGCF ({variant})": rows["GGCF"] | {"variant": variant} for variant in reduced}
+        rows |= {f"{name} ({variant})": rows[name] | {"variant": variant} for variant in reduced}
     return rows
 
 
+def _subject(labels: Iterable[str], option: str) -> str:
+    if name := first_ggcf(labels):
+        return name
+    raise InputError(f"{option} needs GGCF or GGCFPlus among the models.")
+
+
 def _depth_labels(configs: Mapping[str, Config], depths: Sequence[int]) -> dict[int, str]:
-    """GGCF's own row serves for its own depth."""
-    if depths and "GGCF" not in configs:
-        raise InputError("--depths needs GGCF among the models.")
+    """The model's own row serves for its own depth."""
+    if not depths:
+        return {}
+    name = _subject(configs, "--depths")
     return {
-        k: "GGCF" if k == configs["GGCF"]["n_layers"] else f"GGCF ({k} layer{'s' * (k != 1)})"
+        k: name if k == configs[name]["n_layers"] else f"{name} ({k} layer{'s' * (k != 1)})"
         for k in sorted(depths)
     }
 

@@ -56,7 +56,7 @@ def plot_compared_depths(path: Path, table: Table, labels: Mapping[int, str]) ->
     scores = table.scores(table.metric)[list(labels.values())]
     with figure(path, _title(table)) as (axes,):
         axes.errorbar(list(labels), scores.mean(), scores.std().fillna(0), fmt="o-", capsize=3)
-        axes.set(xlabel="GGCF's layers", ylabel=f"Test {metric_label(table.metric)}")
+        axes.set(xlabel=f"{table.reference}'s layers", ylabel=f"Test {metric_label(table.metric)}")
         axes.set_xticks(list(labels))
         axes.margins(0.12)
 

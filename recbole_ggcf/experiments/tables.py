@@ -1,7 +1,7 @@
 """A comparison's results as a table for people, in Markdown and LaTeX."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 from recbole.evaluator import smaller_metrics
@@ -23,6 +23,11 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
 }
 
 
+def first_ggcf(labels: Iterable[str]) -> str | None:
+    """The row that a comparison is about."""
+    return next((label for label in labels if label in ("GGCF", "GGCFPlus")), None)
+
+
 class Table:
     """Recall and NDCG, and for the main metric a test and the two groups of items."""
 
@@ -30,7 +35,7 @@ class Table:
         self.dataset, self.metric = dataset, metric
         self.models, self.n_seeds = list(results["model"].unique()), results["seed"].nunique()
         self.failures = results["model"][results["status"] == "failed"].value_counts()
-        self.reference = "GGCF" if "GGCF" in self.models else self.models[0]
+        self.reference = first_ggcf(self.models) or self.models[0]
         self.results = results[results["status"] != "failed"]
 
         shown = [name for name in results if re.fullmatch(r"(recall|ndcg)@\d+", name)]

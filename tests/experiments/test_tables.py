@@ -49,3 +49,9 @@ def test_each_row_gets_its_own_settings():
     assert rows["Wide"] == rows["LightGCN"] | {"embedding_size": 128}
     assert rows["GGCF (hyperbolic)"] == rows["GGCF"] | {"variant": "hyperbolic"}
     assert len(rows) == 7
+
+
+def test_the_ablation_is_of_the_first_ggcf():
+    rows = settings_of_rows(["BPR", "ggcfplus", "GGCF"], [], {}, ablation=True)
+    assert rows["GGCFPlus (euclidean)"] == {"model": "GGCFPlus", "variant": "euclidean"}
+    assert len(rows) == 6

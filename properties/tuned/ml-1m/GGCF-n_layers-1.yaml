@@ -1,0 +1,3 @@
+model: GGCF
+n_layers: 1
+reg_weight: 0.3093
