@@ -1,0 +1,3 @@
+model: GGCF
+n_layers: 2
+reg_weight: 0.1546

@@ -1,0 +1,3 @@
+model: GGCF
+n_layers: 4
+reg_weight: 0.03866
