@@ -21,6 +21,16 @@ def all_scores(model):
     return model.full_sort_predict(users).view(model.n_users, -1)
 
 
+def assert_same_loss_and_gradients(model, batch, expected, weights):
+    expected.backward()
+    loss = model.train().calculate_loss(batch.to(model.device))
+    actual = gradients(model, loss)
+    assert_close(loss, expected)
+    for name, weight in weights.items():
+        zeros = torch.zeros_like(weight)
+        assert_close(actual.get(name, zeros), zeros if weight.grad is None else weight.grad)
+
+
 @pytest.mark.parametrize("use_gpu", DEVICES)
 @pytest.mark.parametrize("spread", [0.003, 0.3])
 @pytest.mark.parametrize("n_layers", range(5))
@@ -42,14 +52,7 @@ def test_scores_and_gradients_follow_the_literal_equations(
         )
         scores = reference.scores(fused, fused, weights["lambda_"], variant)
         expected = reference.loss(scores, weights, model.triples(batch), training.config)
-        expected.backward()
-
-        loss = model.train().calculate_loss(batch.to(model.device))
-        actual = gradients(model, loss)
-        assert_close(loss, expected)
-        for name, weight in weights.items():
-            zeros = torch.zeros_like(weight)
-            assert_close(actual.get(name, zeros), zeros if weight.grad is None else weight.grad)
+        assert_same_loss_and_gradients(model, batch, expected, weights)
     assert_close(all_scores(model.eval()), scores[: model.n_users, model.n_users :])
 
 

@@ -7,8 +7,8 @@ import recbole_ggcf
 from recbole_ggcf import InputError
 from recbole_ggcf.variants import VARIANTS
 from tests import reference
-from tests.helpers import assert_close, gradients, prepare
-from tests.models.test_ggcf import DEVICES, all_scores
+from tests.helpers import assert_close, prepare
+from tests.models.test_ggcf import DEVICES, all_scores, assert_same_loss_and_gradients
 
 
 @pytest.mark.parametrize("use_gpu", DEVICES)
@@ -42,14 +42,7 @@ def test_scores_and_gradients_follow_the_literal_equations(shop, variant, change
             logits = scores[:41, 41:] / config["temperature"]
             expected = reference.cross_entropy(logits, had, users, items, 0.4)
             expected = expected + reference.l2(weights, torch.stack([users, items + 41]), config)
-        expected.backward()
-
-        loss = model.train().calculate_loss(batch.to(model.device))
-        actual = gradients(model, loss)
-        assert_close(loss, expected)
-        for name, weight in weights.items():
-            zeros = torch.zeros_like(weight)
-            assert_close(actual.get(name, zeros), zeros if weight.grad is None else weight.grad)
+        assert_same_loss_and_gradients(model, batch, expected, weights)
     assert_close(all_scores(model.eval()), scores[:41, 41:])
 
 
