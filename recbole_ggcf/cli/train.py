@@ -16,7 +16,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         "-m",
-        help="GGCF (the default), GGCFPlus (the most accurate), HyperML, "
+        help="GGCF (the default), GGCFPlus (our own recipe), HyperML, "
         "or a general recommender of RecBole such as LightGCN",
     )
     parser.add_argument("--output", metavar="DIR", help="the run's folder (a new one in saved/)")
