@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recbole_ggcf.data.loading import atomic_files
+from recbole_ggcf.data.reading import atomic_files
 from recbole_ggcf.values import PROPERTIES, read_settings
 
 

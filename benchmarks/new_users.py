@@ -61,6 +61,12 @@ def _fit(parts: list[pd.DataFrame], scratch: Path, model: str) -> recbole_ggcf.R
     for part, file in zip(parts, files, strict=True):
         part.to_csv(file, index=False)
     run = recbole_ggcf.train(
-        train, model, valid_file=valid, test_file=test, checkpoint_dir=scratch, show_progress=False
+        train,
+        model,
+        valid_file=valid,
+        test_file=test,
+        final_fit=False,
+        checkpoint_dir=scratch,
+        show_progress=False,
     )
     return recbole_ggcf.load(run.directory)

@@ -6,7 +6,11 @@ data_file: ~
 valid_file: ~
 test_file: ~
 columns: ~
+format: ~
 delimiter: ~
+quotes: ~
+sheet: ~
+time_format: ~
 encoding: ~
 min_rating: ~
 min_interactions: ~
@@ -15,7 +19,7 @@ load_col: {inter: [user_id, item_id]}
 
 # Training
 threads: ~
-final_fit: false
+final_fit: auto
 
 # Evaluation
 metrics: [Recall, NDCG, MRR, Hit, Precision]

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A setting, file or id that we cannot work with."""
 
 
+class DamagedFileError(InputError):
+    """A file that we wrote, and that is no longer as we wrote it."""
+
+
 class TrainingError(ValueError):
     """Training diverged, or the model's scores cannot rank anything."""
 

@@ -12,7 +12,9 @@ from recbole_ggcf.errors import InputError
 PROPERTIES = Path(__file__).parent / "properties"
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "~": None}
-_TEXT_KEYS = re.compile(r"dataset|model|columns|delimiter|.*(_file|_path|_dir|_FIELD|_separator)")
+_TEXT_KEYS = re.compile(
+    r"dataset|model|columns|delimiter|quotes|sheet|time_format|.*(_file|_path|_dir|_FIELD|_separator)"
+)
 
 
 class Loader(yaml.SafeLoader):

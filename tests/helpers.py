@@ -1,5 +1,6 @@
 """Made-up data, and short ways to a model."""
 
+import contextlib
 import subprocess
 import sys
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import torch
 
 from recbole_ggcf.data.dataset import InteractionDataset
@@ -26,6 +28,11 @@ def made_up_table(users=40, items=60, each=12):
             rows.append((f"u{user}", f"i{item}", random.integers(2, 11) / 2))
     table = pd.DataFrame(rows, columns=["user", "item", "rating"]).sample(frac=1, random_state=0)
     return table.assign(timestamp=1_700_000_000 + random.permutation(len(rows)))
+
+
+def liked(table):
+    """The pairs that `min_rating=2.5` keeps."""
+    return list(table[table.rating >= 2.5][["user", "item"]].itertuples(index=False, name=None))
 
 
 def write_atomic(table, folder, name="shop"):
@@ -72,6 +79,21 @@ def python(code, *arguments):
     done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout.decode()
+
+
+@contextlib.contextmanager
+def interrupted(after):
+    """Ctrl-C inside this block, as soon as a file of that name is written."""
+    replace = Path.replace
+
+    def replace_and_stop(partial, path):
+        replace(partial, path)
+        if path.name == after:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", replace_and_stop)
+        yield
 
 
 def wait_for(condition, process=None):

@@ -13,21 +13,22 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def add_model_argument(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("directory", metavar="DIR", help="a run's folder, or its model.safetensors")
-
-
-def add_list_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_argument(parser)
-    parser.add_argument("--k", "-k", type=int, default=10, help="items in each list (10)")
-    candidates = parser.add_mutually_exclusive_group()
-    candidates.add_argument("--candidates", nargs="+", metavar="ITEM", help="only these items")
-    candidates.add_argument("--candidates_file", metavar="FILE", help="the same, an id a line")
     parser.add_argument(
         "--exact_ids",
         action="store_true",
         help="for programs: no apostrophe before ids that a spreadsheet would run, such as =1+1",
     )
+
+
+def add_list_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.set_defaults(takes_ids=True)
+    parser.add_argument("--k", "-k", type=int, default=10, help="items in each list (10)")
+    candidates = parser.add_mutually_exclusive_group()
+    candidates.add_argument("--candidates", nargs="+", metavar="ITEM", help="only these items")
+    candidates.add_argument("--candidates_file", metavar="FILE", help="the same, an id a line")
 
 
 def chosen_ids(ids: list[str] | None, file: str | None) -> list[str] | None:

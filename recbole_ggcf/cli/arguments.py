@@ -18,6 +18,8 @@ settings:
   --topk K, --threads N, --use_gpu false, --show_progress false
 
   --columns SPEC          user=buyer,item=isbn or, in order, user,item,rating,timestamp
+  --format lists          a user and all their items on each line
+  --delimiter X, --quotes none|backslash, --sheet NAME, --time_format '%d/%m/%Y'
   --encoding NAME         of a text file that is not UTF-8
   --min_rating X          keep ratings of X and more
   --min_interactions N    keep users and items with N or more (the N-core)
@@ -34,7 +36,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         "-d",
         metavar="NAME_OR_FILE",
         help="ml-100k (the default), ml-1m, lastfm or another name under --data_path; "
-        "or your own CSV, TSV, .dat, .inter or Parquet file",
+        "or your own file: CSV or other delimited text, Parquet, JSON lines or a spreadsheet",
     )
     parser.add_argument("--data_path", metavar="DIR", help="where named sets lie (dataset/)")
     parser.add_argument(

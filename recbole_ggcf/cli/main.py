@@ -2,8 +2,11 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Any, TextIO
 
 from recbole_ggcf import __version__
 from recbole_ggcf.cli import compare, export, recommend, similar, train, tune
@@ -25,28 +28,60 @@ _WRONG_PATH = (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status 2 is the user's mistake, and 1 a failure of the work itself."""
-    parser = _parser()
-    options, rest = parser.parse_known_args(arguments)
+    options, rest = _parser().parse_known_args(arguments)
     try:
         if "settings" in options:
             options.settings = parse_settings(rest)
+            with redirect_stdout(_Expendable(sys.stdout)), redirect_stderr(_Expendable(sys.stderr)):
+                COMMANDS[options.command].run(options)
         elif rest:
             raise InputError(f"{options.command} does not take {' '.join(rest)}. See --help.")
-        COMMANDS[options.command].run(options)
+        else:
+            COMMANDS[options.command].run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted.", 130)
     except BrokenPipeError:  # As under `| head`, which has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
     except (InputError, *_WRONG_PATH) as error:
         return _fail(error, 2)
-    except (TrainingError, OSError, MemoryError, ModuleNotFoundError) as error:
+    except MemoryError as error:
+        return _fail(f"out of memory. {error}", 1)
+    except (TrainingError, OSError, ModuleNotFoundError) as error:
         return _fail(error, 1)
     return 0
 
 
+class _Expendable:
+    """A stream that a training outlives: its reader may leave, or lack a letter of a name."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            encoding = self._stream.encoding or "utf-8"
+            self._stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+            self._stream.flush()
+        except BrokenPipeError:
+            _discard(self._stream)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+class _Parser(argparse.ArgumentParser):
+    def _parse_optional(self, word: str) -> Any:
+        """Where ids are expected, one such as -9xKq is not an option."""
+        is_option = word.partition("=")[0] in self._option_string_actions
+        if self.get_default("takes_ids") and not (is_option or re.fullmatch(r"-k\d+", word)):
+            return None
+        return super()._parse_optional(word)
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="recbole-ggcf",
         description="GGCF, a graph recommender in Euclidean and hyperbolic space, for RecBole.",
     )
@@ -66,6 +101,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def _fail(error: object, status: int) -> int:
-    print(f"recbole-ggcf: {error}", file=sys.stderr)
+    print(f"recbole-ggcf: {error}", file=_Expendable(sys.stderr))
     return status

@@ -26,7 +26,7 @@ def define(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const="true",
         metavar="true|false",
-        help="after the test, fit the saved model again on all the data",
+        help="after the test, go on fitting the saved model on all rows (true for your own files)",
     )
 
 
@@ -42,18 +42,23 @@ def run(options: argparse.Namespace) -> None:
 
 
 def summary(result: "Run") -> str:
+    from recbole_ggcf.data.splitting import describe_split
+
     data, metrics = result.data, list(result.test or result.valid)
     lines = [
         f"{result.model} on {result.dataset}: {data['users']:,} users, {data['items']:,} items, "
         f"{data['interactions']:,} interactions",
         *(f"Dropped {count:,} rows {reason}" for reason, count in data["dropped"].items()),
+        *([describe_split(data)] if "split" in data else []),  # Not in the results of 0.1.0.
         f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, "
         f"{result.seconds:.0f} s",
         "",
     ]
-    width = max(map(len, metrics), default=0)
-    parts = {name: x for name, x in (("valid", result.valid), ("test", result.test)) if x}
-    lines.append(" " * width + "".join(f"{name:>9}" for name in parts))
-    lines += [f"{m:{width}}" + "".join(f"{x[m]:9.4f}" for x in parts.values()) for m in metrics]
-    refit = ", fitted again on all the data" if result.config["final_fit"] else ""
-    return "\n".join([*lines, "", f"Saved in {result.directory}{refit}"])
+    if metrics:
+        width = max(map(len, metrics))
+        parts = {name: x for name, x in (("valid", result.valid), ("test", result.test)) if x}
+        lines.append(" " * width + "".join(f"{name:>9}" for name in parts))
+        lines += [f"{m:{width}}" + "".join(f"{x[m]:9.4f}" for x in parts.values()) for m in metrics]
+        lines.append("")
+    refit = ", fitted on all rows" if result.config["final_fit"] else ""
+    return "\n".join([*lines, f"Saved in {result.directory}{refit}"])

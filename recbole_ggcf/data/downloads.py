@@ -10,14 +10,15 @@ from recbole_ggcf.files import write_atomically
 
 logger = logging.getLogger(__name__)
 
+RETRIES = 2
+
 
 class Source(NamedTuple):
     url: str
-    checksum: str | None
+    checksum: str
     member: str
     delimiter: bytes
     header_lines: int
-    rows: int
     fields: tuple[str, ...]
 
 
@@ -28,16 +29,14 @@ SOURCES = {
         member="ml-1m/ratings.dat",
         delimiter=b"::",
         header_lines=0,
-        rows=1_000_209,
         fields=("user_id:token", "item_id:token", "rating:float", "timestamp:float"),
     ),
     "lastfm": Source(
         url="https://files.grouplens.org/datasets/hetrec2011/hetrec2011-lastfm-2k.zip",
-        checksum=None,  # We know of none; the archive's own CRC and the row count stand in.
+        checksum="sha256:6738f48195667ff03caaab4d32ca9a3133d8cc026b7c3cdaf6ce1010e913c59c",
         member="user_artists.dat",
         delimiter=b"\t",
         header_lines=1,
-        rows=92_834,
         fields=("user_id:token", "item_id:token", "weight:float"),
     ),
 }
@@ -51,10 +50,12 @@ def fetch(name: str, folder: Path) -> None:
     archive = folder / source.url.rpartition("/")[2]
     if not archive.exists():
         logger.info("Downloading %s, which comes under its publisher's terms", source.url)
-        download = pooch.HTTPDownloader(timeout=30)
+        publisher = pooch.Pooch(
+            folder, "", {archive.name: source.checksum}, {archive.name: source.url}, RETRIES
+        )
         pooch.get_logger().setLevel(logging.WARNING)
         try:
-            pooch.retrieve(source.url, source.checksum, archive.name, folder, downloader=download)
+            publisher.fetch(archive.name, downloader=pooch.HTTPDownloader(timeout=30))
         except (OSError, ValueError) as error:
             cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
             raise InputError(
@@ -62,15 +63,9 @@ def fetch(name: str, folder: Path) -> None:
                 f"save it as {archive}, and run this again."
             ) from None
 
-    damaged = InputError(f"{archive} is not the publisher's file. Delete it, and run this again.")
     if not pooch.hashes.hash_matches(str(archive), source.checksum):
-        raise damaged
-    try:
-        with zipfile.ZipFile(archive) as files:
-            lines = files.read(source.member).splitlines()[source.header_lines :]
-    except (zipfile.BadZipFile, KeyError):
-        raise damaged from None
-    if len(lines) != source.rows:
-        raise damaged
+        raise InputError(f"{archive} is not the publisher's file. Delete it, and run this again.")
+    with zipfile.ZipFile(archive) as files:
+        lines = files.read(source.member).splitlines()[source.header_lines :]
     text = b"\n".join(["\t".join(source.fields).encode(), *lines, b""])
     write_atomically(folder / f"{name}.inter", text.replace(source.delimiter, b"\t"))

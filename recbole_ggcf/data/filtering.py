@@ -1,11 +1,15 @@
 """The part of our RecBole data set that drops rows, and counts why."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 from recbole.data.dataset import Dataset
+from recbole.utils import FeatureType
 
+from recbole_ggcf.data.files.cells import seconds
+from recbole_ggcf.data.reading import DATE, PART
 from recbole_ggcf.errors import InputError
 
 
@@ -13,10 +17,12 @@ class FilteringDataset(Dataset):
     """RecBole's filters on whole columns at once, with each pair kept only once."""
 
     inter_feat: pd.DataFrame
+    rows_above_header: int
 
     def _data_filtering(self) -> None:
-        self.rows_read = len(self.inter_feat)
-        self.dropped: dict[str, int] = {}
+        above = self.rows_above_header
+        self.rows_read = len(self.inter_feat) + above
+        self.dropped: dict[str, int] = {"above the table": above} if above else {}
         self.filtered_out = self.inter_feat[[self.uid_field, self.iid_field]][:0].copy()
         values = self.config["val_interval"] or {}
         outside = " or ".join(f"{field} outside {kept}" for field, kept in values.items())
@@ -50,10 +56,35 @@ class FilteringDataset(Dataset):
 
     def _filter_by_field_value(self) -> None:
         """An item that a user rated too low to learn from is still one that they have had."""
-        if self.config["val_interval"]:
-            before = self.inter_feat[[self.uid_field, self.iid_field]].copy()
-            super()._filter_by_field_value()
-            self.filtered_out = before[~before.index.isin(self.inter_feat.index)]
+        if not self.config["val_interval"]:
+            return
+        before = self.inter_feat[[self.uid_field, self.iid_field]].copy()
+        for field, kept in self.config["val_interval"].items():
+            if field not in self.field2type:
+                raise InputError(f"val_interval names {field}, which {self.dataset_name} lacks.")
+            for name in self.feat_name_list:
+                if field in (feat := getattr(self, name)):
+                    setattr(self, name, feat[self._passes(feat[field], kept)].copy())
+        self.filtered_out = before[~before.index.isin(self.inter_feat.index)]
+
+    def _passes(self, column: pd.Series, kept: list[object] | str) -> np.ndarray:
+        """Text is kept by a list of values, and numbers and times by intervals."""
+        is_text = self.field2type[column.name] == FeatureType.TOKEN
+        if is_text != isinstance(kept, list):
+            form = "a list such as [a, b]" if is_text else "an interval in quotes, as '[3,5]'"
+            raise InputError(f"For {column.name}, val_interval needs {form}, not {kept!r}.")
+        if isinstance(kept, list):
+            truths = [
+                f(str(x)) for x in kept if isinstance(x, bool) for f in (str.lower, str.upper)
+            ]
+            return column.isin([*map(str, kept), *truths]).to_numpy()
+        if DATE.search(kept) and not 1e8 < column.median() < 1e10:
+            raise InputError(
+                f"The {column.name} column holds neither dates nor seconds since 1970, "
+                f"so val_interval needs numbers for it, such as {column.median():.0f}."
+            )
+        intervals = self._parse_intervals_str(DATE.sub(_as_seconds, kept))
+        return self._within_intervals(column.to_numpy(), intervals)
 
     def _keep_distinct_pairs(self) -> None:
         """A repeated pair could land in both train and test. It keeps its earliest time."""
@@ -61,6 +92,10 @@ class FilteringDataset(Dataset):
             return
         frame, (users, items) = self.inter_feat, self._codes()
         pairs = users * (items.max(initial=0) + 1) + items
+        if len(set(files := self.config["benchmark_filename"] or ())) < len(files):
+            pairs = (
+                pairs * len(files) + frame[PART].to_numpy()
+            )  # One file serves twice, on purpose.
         if np.diff(np.sort(pairs)).all():
             return
         if self.time_field in frame:
@@ -85,3 +120,9 @@ class FilteringDataset(Dataset):
     def _codes(self) -> list[np.ndarray]:
         fields = self.uid_field, self.iid_field
         return [self.inter_feat[field].cat.codes.to_numpy(np.int64) for field in fields]
+
+
+def _as_seconds(date: re.Match[str]) -> str:
+    if np.isnan(time := seconds(pd.Series([date[0].strip()]))[0]):
+        raise InputError(f"val_interval has {date[0]!r}, which is no date such as 2024-01-31.")
+    return str(time)

@@ -1,85 +1,135 @@
-"""Users' files and RecBole's atomic files as data frames, with ids as text."""
+"""The part of our RecBole data set that finds and reads its files."""
 
-import logging
-from collections.abc import Callable, Collection, Sequence
+import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from recbole.utils import FeatureType
+from pandas.api.types import union_categoricals
+from recbole.config import Config
+from recbole.data.dataset import Dataset
+from recbole.utils import FeatureSource, FeatureType
 
-from recbole_ggcf.data.cells import as_ids, as_numbers, as_text, as_times
-from recbole_ggcf.data.columns import find_layout
-from recbole_ggcf.data.tables import open_table
-from recbole_ggcf.errors import InputError
+from recbole_ggcf.data import downloads
+from recbole_ggcf.data.files.atomic import read_atomic
+from recbole_ggcf.data.files.columns import role_of
+from recbole_ggcf.data.files.formats import open_table
+from recbole_ggcf.data.files.interactions import Wanted, read_interactions
+from recbole_ggcf.data.files.table import Options
+from recbole_ggcf.errors import InputError, did_you_mean
 
-logger = logging.getLogger(__name__)
-
-
-def read_interactions(
-    path: Path,
-    roles: Collection[str] = ("user", "item"),
-    columns: Sequence[str] = (),
-    encoding: str | None = None,
-    delimiter: str | None = None,
-) -> pd.DataFrame:
-    """A column for each of `roles`: user, item, and perhaps rating and time."""
-    with open_table(path, encoding, delimiter) as table:
-        layout = find_layout(table.head, roles, columns)
-        cells = table.read(layout.skip, layout.width, layout.places)
-    logger.info("Columns of %s: %s", path, layout.describe())
-    where = {role: f"The {role} column of {path}" for role in roles}
-    frame = pd.DataFrame({role: as_ids(cells[role], where[role]) for role in ("user", "item")})
-    keep = frame.notna().any(axis=1)
-    if layout.header:  # Files that were joined together repeat it.
-        user, item = (layout.header[layout.places[role]] for role in ("user", "item"))
-        keep &= (frame["user"] != user) | (frame["item"] != item)
-    for role, parse in ("rating", as_numbers), ("time", as_times):
-        if role in roles:
-            text = pd.Series(as_text(cells[role])).where(keep)
-            frame[role] = parse(text.array, where[role])
-    return frame[keep].reset_index(drop=True)
+OWN_FILES = "data_file", "valid_file", "test_file"
+PART = "__part__"  # For fixed splits: the place of a row's file among train, valid and test.
+DATE = re.compile(r"\d{4}-\d\d[^,\])]*")  # As the bound of an interval.
 
 
-def read_atomic(
-    path: Path, wanted: Callable[[str], bool], encoding: str | None, separators: tuple[str, str]
-) -> tuple[pd.DataFrame, dict[str, FeatureType]]:
-    """The wanted fields of a file whose header is `name:type`, and their types."""
-    field_separator, sequence_separator = separators
-    with open_table(path, encoding, field_separator) as table:
-        line, header = next((n, cells) for n, cells in enumerate(table.head.lines) if cells)
-        fields = [_field(cell, path) for cell in header]
-        types = {name: kind for name, kind in fields if wanted(name)}
-        places = {name: place for place, (name, _) in enumerate(fields) if name in types}
-        if not places:
-            return pd.DataFrame(), {}
-        cells = table.read(line + 1, len(header), places)
-    frame = pd.DataFrame(
-        {
-            name: _values(cells[name], kind, sequence_separator, f"The {name} column of {path}")
-            for name, kind in types.items()
-        }
-    )
-    return frame, types
+class ReadingDataset(Dataset):
+    """Reads ids as text and refuses broken rows, where RecBole drops, shifts or merges them."""
+
+    rows_above_header = 0
+
+    def _load_data(self, token: str, dataset_path: str) -> None:
+        if self.config["data_file"]:
+            self._join([self._read_own(Path(x)) for key in OWN_FILES if (x := self.config[key])])
+            self.user_feat = self.item_feat = None
+        else:
+            super()._load_data(token, dataset_path)
+
+    def _download(self) -> None:
+        """Left to `_load_inter_feat`, which also sees a folder that lacks the file."""
+
+    def _load_inter_feat(self, token: str, dataset_path: str) -> None:
+        files = atomic_files(Path(dataset_path), token, self.benchmark_filename_list)
+        frames = [self._load_feat(file, FeatureSource.INTERACTION) for file in files]
+        for file, frame in zip(files, frames, strict=True):
+            for field, wanted in wanted_fields(self.config).items():
+                if wanted.role and (frame is None or field not in frame):
+                    raise InputError(f"{file} has no {field} column, which these settings need.")
+        self._join(frames)
+
+    def _load_feat(self, filepath: str | Path, source: Any) -> pd.DataFrame | None:
+        load, unload = self._get_load_and_unload_col(source)
+        if load is not None and source == FeatureSource.INTERACTION:
+            load |= set(wanted_fields(self.config))
+        if load == set():
+            return None
+        frame, types = read_atomic(
+            Path(filepath),
+            lambda field: (load is None or field in load) and field not in (unload or ()),
+            self.config["encoding"],
+            (self.config["field_separator"], self.config["seq_separator"]),
+        )
+        for field, kind in types.items():
+            length = 1
+            if kind in (FeatureType.TOKEN_SEQ, FeatureType.FLOAT_SEQ):
+                limit = (self.config["seq_len"] or {}).get(field)
+                frame[field] = frame[field].map(lambda values, limit=limit: values[:limit])
+                length = max(map(len, frame[field]), default=0)
+            self.set_field_property(
+                field, kind, source, max(length, self.field2seqlen.get(field, 0))
+            )
+            if kind in (FeatureType.FLOAT, FeatureType.FLOAT_SEQ):
+                self.field2bucketnum[field] = 2
+        return frame if types else None
+
+    def _read_own(self, path: Path) -> pd.DataFrame:
+        fields, options = wanted_fields(self.config), file_options(self.config)
+        for field, wanted in fields.items():
+            kind = FeatureType.TOKEN if wanted.kind == "text" else FeatureType.FLOAT
+            self.set_field_property(field, kind, FeatureSource.INTERACTION, 1)
+        with open_table(path, options) as table:
+            self.rows_above_header += table.rows_above
+            return read_interactions(table, fields, options)
+
+    def _join(self, frames: list[pd.DataFrame]) -> None:
+        if any(frame.empty for frame in frames):
+            raise InputError(f"{self.dataset_name} has a file with a header but no rows.")
+        self.fixed_parts = len(frames) if len(frames) > 1 else 0
+        self.inter_feat = frames[0]
+        if self.fixed_parts:
+            for field in self.uid_field, self.iid_field:
+                ids = union_categoricals([frame[field] for frame in frames]).dtype
+                frames = [frame.astype({field: ids}) for frame in frames]
+            self.inter_feat = pd.concat(frames, ignore_index=True)
+            self.inter_feat[PART] = np.repeat(range(len(frames)), [len(f) for f in frames])
 
 
-def _field(cell: str, path: Path) -> tuple[str, FeatureType]:
-    name, _, kind = cell.strip().rpartition(":")
-    try:
-        return name, FeatureType(kind)
-    except ValueError:
-        raise InputError(
-            f"{path} has {cell[:80]!r} in its header, where RecBole needs name:type, such as "
-            "user_id:token. To read it as a plain table, give its path as the data set."
-        ) from None
+def file_options(config: Config) -> Options:
+    return Options(*(config[key] for key in Options._fields))
 
 
-def _values(column: pa.ChunkedArray, kind: FeatureType, separator: str, where: str) -> object:
-    if kind == FeatureType.TOKEN:
-        return as_text(column)
-    if kind == FeatureType.FLOAT:
-        return as_numbers(as_text(column), where)
-    dtype = float if kind == FeatureType.FLOAT_SEQ else object
-    parts = (filter(None, (cell or "").split(separator)) for cell in column.to_pylist())
-    return pd.Series([np.array(list(part), dtype=dtype) for part in parts], dtype=object)
+def wanted_fields(config: Config) -> dict[str, Wanted]:
+    """The columns that the settings use, by RecBole's field."""
+    user, item = config["USER_ID_FIELD"], config["ITEM_ID_FIELD"]
+    fields = {user: Wanted("text", "user"), item: Wanted("text", "item")}
+    filters = config["val_interval"] or {}
+    if config["RATING_FIELD"] in filters | (config["threshold"] or {}):
+        fields[config["RATING_FIELD"]] = Wanted("number", "rating")
+    if splits_by_time(config) or config["TIME_FIELD"] in filters:
+        fields[config["TIME_FIELD"]] = Wanted("time", "time")
+    for name, kept in filters.items():
+        is_time = role_of(name) == "time" or DATE.search(str(kept))
+        kind = "text" if isinstance(kept, list) else "time" if is_time else "number"
+        fields.setdefault(name, Wanted(kind))
+    return fields
+
+
+def splits_by_time(config: Config) -> bool:
+    return config["eval_args"]["order"] == "TO" or "TS" in config["eval_args"]["split"]
+
+
+def atomic_files(folder: Path, name: str, parts: list[str] | None = None) -> list[Path]:
+    """`name.inter`, or the files of a fixed split. A known public set is downloaded."""
+    whole = folder / f"{name}.inter"
+    if not parts and not whole.exists():
+        if (folder / f"{name}.train.inter").exists():
+            has_valid = (folder / f"{name}.valid.inter").exists()
+            parts = ["train", "valid", "test"] if has_valid else ["train", "test"]
+        elif name in downloads.SOURCES:
+            downloads.fetch(name, folder)
+        else:
+            known = ["ml-100k", *downloads.SOURCES, *(p.name for p in folder.parent.glob("*/"))]
+            hint = did_you_mean(name, set(known) - {name}, cutoff=0.8)
+            raise InputError(f"There is no file {name}, and no data set at {whole}.{hint}")
+    return [folder / f"{name}.{part}.inter" for part in parts] if parts else [whole]

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import ray
+import torch
 from ray._private import ray_constants
 from ray._private.node import Node
 
@@ -71,6 +72,7 @@ def _embed(scratch: str) -> Iterator[None]:
         try:
             ray.init(
                 "local",
+                num_gpus=torch.cuda.device_count(),  # Ray also counts those that torch cannot use.
                 include_dashboard=False,
                 logging_level=logging.CRITICAL,
                 log_to_driver=False,

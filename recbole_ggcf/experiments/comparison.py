@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from recbole.config import Config
 
+from recbole_ggcf.data.splitting import describe_split
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import configure_trial, experiment
 from recbole_ggcf.experiments.figures import plot_compared_depths, plot_comparison
@@ -53,7 +54,8 @@ def compare(
         if not any(outcome.test for outcome in outcomes):
             cause = outcomes[0].error or "The split leaves no test pairs."
             raise TrainingError(f"No model was tested; see {folder}/results.csv. {cause}")
-        table = Table(results, first["dataset"], first["valid_metric"].lower())
+        protocol = describe_split(next(outcome.split for outcome in outcomes if outcome.test))
+        table = Table(results, first["dataset"], first["valid_metric"].lower(), protocol)
         write_atomically(folder / "table.md", table.markdown())
         write_atomically(folder / "table.tex", table.latex())
         plot_comparison(folder / "comparison.png", table)
@@ -131,6 +133,7 @@ def _row(cell: tuple[str, int], outcome: Outcome) -> Settings:
         **outcome.test,
         **{f"popular_{name}": value for name, value in outcome.popular.items()},
         **{f"tail_{name}": value for name, value in outcome.tail.items()},
+        **outcome.split,
         "valid_score": outcome.valid_score,
         "best_epoch": outcome.best_epoch,
         "parameters": outcome.parameters,

@@ -10,10 +10,18 @@ from recbole.config import Config
 from recbole.utils import dataset_arguments
 
 from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.data.files.table import Options
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.experiments.runner import Runner
-from recbole_ggcf.integration.config import stored_settings
-from recbole_ggcf.training.folder import is_unused, locked, new_folder, read_json, write_json
+from recbole_ggcf.training.folder import (
+    contents,
+    locked,
+    new_folder,
+    occupied,
+    read_json,
+    without_places,
+    write_json,
+)
 from recbole_ggcf.training.progress import logger, logging_to
 from recbole_ggcf.training.settings import configure
 from recbole_ggcf.training.training import require_workable
@@ -21,17 +29,15 @@ from recbole_ggcf.training.training import require_workable
 PLAN = "plan.json"
 # These decide what is measured, and on which pairs, so they cannot differ within an experiment.
 PROTOCOL = (
-    *("dataset", "data_path", "data_file", "valid_file", "test_file", "columns", "delimiter"),
-    *("encoding", "min_rating", "min_interactions", "split", *dataset_arguments),
+    *("dataset", "data_path", "data_file", "valid_file", "test_file", *Options._fields),
+    *("min_rating", "min_interactions", "split", *dataset_arguments),
     *("seed", "eval_args", "repeatable", "metrics", "topk", "valid_metric"),
 )
-# These may change between an interruption and the rest; the data has its own fingerprint.
-_PLACES = "data_path", "data_file", "valid_file", "test_file", "checkpoint_dir", "show_progress"
 
 
 def configure_trial(settings: Mapping[str, Any]) -> Config:
     """With one thread unless set: a trial a core is the fastest way through many."""
-    config = configure(settings)
+    config = configure({"final_fit": False} | dict(settings))
     config["threads"] = config["threads"] or 1
     if config["final_fit"]:
         raise InputError("final_fit is for `train`: trials keep no model.")
@@ -55,7 +61,7 @@ def experiment(
                     f"All must share one protocol, but {key} is {config[key]} for {name} "
                     f"and {first[key]} for {next(iter(configs))}."
                 )
-    settings = {name: _without_places(config) for name, config in configs.items()}
+    settings = {name: without_places(config) for name, config in configs.items()}
     dataset = InteractionDataset(first)
     for config in configs.values():
         require_workable(config, dataset)
@@ -63,11 +69,11 @@ def experiment(
 
     parent = Path(first["checkpoint_dir"])
     folder = Path(output) if output else new_folder(parent, command, first["dataset"])
-    if not (is_unused(folder) or (folder / PLAN).exists()):
-        raise InputError(f"{folder} is not an empty folder, and we overwrite nothing.")
+    if (names := contents(folder)) and PLAN not in names:
+        raise occupied(folder)
     with locked(folder):
         if any(folder.glob("outcomes/*.json")) and (
-            change := _change(read_json(folder / PLAN), plan)
+            change := _change(read_json(folder / PLAN, dict), plan)
         ):
             raise InputError(
                 f"{folder} holds results with a different {change}. "
@@ -82,10 +88,6 @@ def experiment(
             except KeyboardInterrupt:
                 logger.warning("To continue, run the same command with --output %s", folder)
                 raise
-
-
-def _without_places(config: Config) -> dict[str, Any]:
-    return {key: x for key, x in stored_settings(config).items() if key not in _PLACES}
 
 
 def _change(old: Any, new: Any, name: str = "") -> str | None:

@@ -67,7 +67,7 @@ class Runner(contextlib.ExitStack):
         return self.folder / "outcomes" / f"{trial.name}.json"
 
     def _read(self, trial: Trial) -> Outcome | None:
-        return Outcome(**read_json(path)) if (path := self._path(trial)).exists() else None
+        return read_json(path, Outcome) if (path := self._path(trial)).exists() else None
 
     def _write(self, trial: Trial, outcome: Outcome) -> None:
         self._path(trial).parent.mkdir(exist_ok=True)

@@ -18,8 +18,7 @@ def holm(p_values: pd.Series) -> pd.Series:
 
 
 def _p_value(differences: pd.Series) -> float:
-    if len(differences) < 2:
+    """NaN where the seeds leave no spread to measure against, as on a split that none changes."""
+    if len(differences) < 2 or np.ptp(differences) < 1e-12:
         return np.nan
-    if np.ptp(differences) < 1e-12:  # No spread to measure against: only the signs can tell.
-        return 1.0 if abs(differences.iloc[0]) < 1e-12 else 0.5 ** (len(differences) - 1)
     return float(stats.ttest_1samp(differences, 0).pvalue)

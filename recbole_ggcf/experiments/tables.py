@@ -18,6 +18,9 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "<": "$<$",
     ">": "$>$",
     "|": "$|$",
+    "[": "{[}",  # At the start of a row, this and a star would belong to the line break before.
+    "*": "{*}",
+    "`": r"\textasciigrave{}",
     "±": r"$\pm$",
     "–": "--",
 }
@@ -31,8 +34,8 @@ def first_ggcf(labels: Iterable[str]) -> str | None:
 class Table:
     """Recall and NDCG, and for the main metric a test and the two groups of items."""
 
-    def __init__(self, results: pd.DataFrame, dataset: str, metric: str) -> None:
-        self.dataset, self.metric = dataset, metric
+    def __init__(self, results: pd.DataFrame, dataset: str, metric: str, protocol: str) -> None:
+        self.dataset, self.metric, self.protocol = dataset, metric, protocol
         self.models, self.n_seeds = list(results["model"].unique()), results["seed"].nunique()
         self.failures = results["model"][results["status"] == "failed"].value_counts()
         self.reference = first_ggcf(self.models) or self.models[0]
@@ -50,7 +53,7 @@ class Table:
 
     def markdown(self) -> str:
         def escape(text: str) -> str:
-            return re.sub(r"[\\`*|\[\]&]|<(?=\D)|\b_|_\b", r"\\\g<0>", text)
+            return re.sub(r"[\\`*|\[\]&$~]|<(?=\D)|\b_|_\b", r"\\\g<0>", text)
 
         rows = self._rows(escape, "**{}**".format)
         body = tabulate(rows, "keys", "github", disable_numparse=True)
@@ -81,9 +84,10 @@ class Table:
             means, deviations = self.scores(name).mean(), self.scores(name).std()
             smaller = re.sub(r"^\w+_|@.*", "", name) in smaller_metrics
             best = means.min() if smaller else means.max()
+            is_best = (means == best) & (best != 0) & (means.count() == 1 or means.nunique() > 1)
             columns[heading] = [
-                (bold if mean == best else str)(escape(_number(mean, deviation)))
-                for mean, deviation in zip(means, deviations, strict=True)
+                (bold if is_best[model] else str)(escape(_number(means[model], deviations[model])))
+                for model in self.models
             ]
         p_values = paired_p_values(self.scores(self.metric), self.reference).reindex(self.models)
         columns["p"] = [escape("<0.0001" if p < 1e-4 else _number(p)) for p in p_values]
@@ -97,7 +101,8 @@ class Table:
         failed = "".join(f" {model} failed on {n} of them." for model, n in self.failures.items())
         return (
             f"Test results on {self.dataset}: mean ± standard deviation over {self.n_seeds} "
-            f"seed{'s' * (self.n_seeds > 1)}.{failed} Popular and long tail: {metric} on the "
+            f"seed{'s' * (self.n_seeds > 1)}.{failed} {self.protocol} "
+            f"Popular and long tail: {metric} on the "
             f"{POPULAR_SHARE:.0%} of items with the most training pairs, and on the rest. "
             f"p: paired t-test of {metric} against {self.reference}, Holm-corrected."
         )

@@ -14,9 +14,10 @@ from ray import tune
 from recbole.utils import ModelType
 
 from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.settings import RunConfig
 from recbole_ggcf.training.trainer import MemoryTrainer
-from recbole_ggcf.training.training import Training, using_threads
+from recbole_ggcf.training.training import Training
 
 POPULAR_SHARE = 0.2
 
@@ -41,6 +42,7 @@ class Outcome:
     test: dict[str, float] = field(default_factory=dict)
     popular: dict[str, float] = field(default_factory=dict)
     tail: dict[str, float] = field(default_factory=dict)
+    split: dict[str, Any] = field(default_factory=dict)
 
     @property
     def verdict(self) -> str:
@@ -83,8 +85,8 @@ def _steps(
     trial: Trial, dataset: InteractionDataset, epochs_a_step: int | None
 ) -> Generator[tuple[Outcome, float]]:
     started = time.monotonic()
-    with tempfile.TemporaryDirectory() as scratch, using_threads(trial.settings["threads"]):
-        config = RunConfig(trial.settings | {"checkpoint_dir": scratch})
+    with tempfile.TemporaryDirectory() as scratch, borrowed_process(trial.settings["threads"]):
+        config = RunConfig(trial.settings | {"checkpoint_dir": scratch} | _own_gpu(trial))
         training = Training(config, dataset, MemoryTrainer)
         trainer = training.trainer
 
@@ -102,15 +104,19 @@ def _steps(
         outcome, merit = report("finished")
         if trial.tested:
             popular = _popular_items(training)
-            outcome.test = training.test()
+            outcome.test, outcome.split = training.test(), training.dataset.split_facts
             outcome.popular, outcome.tail = training.test(popular), training.test(~popular)
     yield outcome, merit
 
 
-def _popular_items(training: Training) -> torch.Tensor:
+def _own_gpu(trial: Trial) -> dict[str, int]:
+    """Ray shows a trial only the GPU that it has given it, as number 0."""
+    return {"gpu_id": 0} if trial.settings["gpu_id"] != "" else {}
+
+
+def _popular_items(training: Training) -> np.ndarray:
     data = training.train_data.dataset
-    counts = torch.bincount(data.inter_feat[data.iid_field], minlength=data.item_num)
-    places = counts.argsort(descending=True, stable=True).argsort()
+    places = np.argsort(-data.counts(data.iid_field), kind="stable").argsort()
     return places < POPULAR_SHARE * (data.item_num - 1)
 
 

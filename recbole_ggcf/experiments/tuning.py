@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from recbole_ggcf.data.splitting import describe_split
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import PROTOCOL, configure_trial, experiment
 from recbole_ggcf.experiments.figures import plot_searched_depths
@@ -69,7 +70,13 @@ def tune(
         (winner,) = runner.run([Trial(f"{best + 1}-test", trials[best].settings, tested=True)])
         if winner.error:
             raise TrainingError(f"The winner could not be tested. {winner.error}")
-        result = {"trial": best + 1, "settings": chosen, "valid": winner.valid, "test": winner.test}
+        result = {
+            "trial": best + 1,
+            "settings": chosen,
+            "valid": winner.valid,
+            "test": winner.test,
+            "data": winner.split,
+        }
         write_json(folder / "result.json", result)
     return _summary(table, best, winner, base["valid_metric_bigger"], folder)
 
@@ -96,6 +103,7 @@ def _summary(table: pd.DataFrame, best: int, winner: Outcome, bigger: bool, fold
         [
             f"{len(table)} trials: {counts}. The best on validation:",
             leaders.drop(columns="error").to_string(index=False),
+            describe_split(winner.split),
             f"Trial {best + 1} wins. Its test: "
             + ", ".join(f"{name} {value:.4f}" for name, value in winner.test.items()),
             f"Saved in {folder}. To train it: recbole-ggcf train --config_files {folder}/best.yaml",

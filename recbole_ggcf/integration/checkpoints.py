@@ -1,16 +1,16 @@
 """RecBole's `.pth` files, as tensors and plain values that torch's safe loader reads."""
 
-import io
 import pickle
 import secrets
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import torch
 from recbole.trainer import Trainer
 
-from recbole_ggcf.errors import InputError
-from recbole_ggcf.files import write_atomically
+from recbole_ggcf.errors import DamagedFileError, InputError
+from recbole_ggcf.files import replacing
 from recbole_ggcf.integration.config import plain, stored_settings
 from recbole_ggcf.integration.patching import Repair, repair
 
@@ -32,7 +32,9 @@ def model_state(model: Any) -> dict[str, Any]:
 
 def load_model_state(model: Any, state: dict[str, Any]) -> None:
     model.load_state_dict(state["state_dict"])
-    model.load_other_parameter(state["other_parameter"])
+    device = next(model.parameters()).device
+    other = state["other_parameter"].items()
+    model.load_other_parameter({k: x.to(device) if torch.is_tensor(x) else x for k, x in other})
 
 
 def write_checkpoint(trainer: Trainer, path: Path, epoch: int, **more: Any) -> None:
@@ -44,25 +46,39 @@ def write_checkpoint(trainer: Trainer, path: Path, epoch: int, **more: Any) -> N
         **model_state(trainer.model),
         "optimizer": plain(trainer.optimizer.state_dict()),
     }
-    buffer = io.BytesIO()
-    torch.save(state | more, buffer)
-    write_atomically(path, buffer.getvalue())
+    with replacing(path) as file:
+        try:
+            torch.save(state | more, file)
+        except RuntimeError as error:  # After a full disk or Ctrl-C, torch fails again to close.
+            raise error.__context__ or error from None
 
 
-def read_checkpoint(path: str | Path, device: torch.device | str = "cpu") -> dict[str, Any]:
-    try:
-        return torch.load(path, map_location=device, weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError):
-        raise InputError(
-            f"{path} is damaged, or holds Python objects, which could run code if we loaded them."
-        ) from None
+def read_checkpoint(path: str | Path) -> dict[str, Any]:
+    """On the CPU, so that no failure of a GPU can pass for damage to the file."""
+    with Path(path).open("rb") as file:
+        try:
+            if zipfile.ZipFile(file).testzip():  # torch writes checksums, but reads none.
+                raise zipfile.BadZipFile
+            file.seek(0)
+            return torch.load(file, map_location="cpu", weights_only=True)
+        except pickle.UnpicklingError:
+            raise InputError(
+                f"{path} holds Python objects, which could run code if we loaded them."
+            ) from None
+        except (zipfile.BadZipFile, RuntimeError, OSError, EOFError, ValueError) as error:
+            if "memory" in str(error):
+                raise
+            raise DamagedFileError(f"{path} is damaged.") from None
 
 
 def _name_uniquely(initialise: Repair, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
     """RecBole names the file by the second, so that parallel runs overwrite each other."""
     initialise(trainer, *args, **kwargs)
     stem = trainer.saved_model_file.removesuffix(".pth")
-    trainer.saved_model_file = f"{stem}-{secrets.token_hex(3)}.pth"
+    name = [f"{stem}-{secrets.token_hex(3)}.pth"]
+    if not trainer.config["single_spec"]:  # The first process writes the file that all read.
+        torch.distributed.broadcast_object_list(name)
+    (trainer.saved_model_file,) = name
 
 
 def _save(
@@ -74,3 +90,5 @@ def _save(
         write_checkpoint(trainer, path, epoch)
         if verbose:
             trainer.logger.info("Saving current: %s", path)
+    if not trainer.config["single_spec"]:  # Or another process could read it before it is there.
+        torch.distributed.barrier()

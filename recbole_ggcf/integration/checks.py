@@ -19,7 +19,8 @@ from recbole_ggcf.variants import VARIANTS
 
 Rule = tuple[Callable[[Any], Any], str]  # A test, and what it asks for.
 
-_INTERVAL = r"\s*[\[(]\s*(-?inf|[-+.\de]+)\s*,\s*(-?inf|[-+.\de]+)\s*[\])]\s*"
+_BOUND = r"\s*(-?inf|[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|\d{4}-\d\d[^,\])]*)\s*"
+_INTERVAL = rf"\s*[\[(]{_BOUND},{_BOUND}[\])]\s*"
 
 
 def _number(x: Any) -> bool:
@@ -85,6 +86,9 @@ _RULES: dict[str, Rule] = {
     "min_rating": _or(None, _NUMBER),
     "variant": _one_of(*VARIANTS),
     "split": _or(None, _one_of("random", "time")),
+    "format": _or(None, _one_of("lists", "jsonl")),
+    "quotes": _or(None, _one_of("double", "backslash", "none")),
+    "final_fit": _one_of(True, False, "auto"),
     "rm_dup_inter": _or(None, _one_of("first", "last")),
     "encoding": _or(None, (codecs.lookup, "an encoding such as utf-8 or cp1252")),
     "gpu_id": (lambda x: re.fullmatch(r"[\d,() ]*", str(x)), "the number of a GPU"),

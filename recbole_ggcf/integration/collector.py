@@ -1,5 +1,7 @@
 """What RecBole's metrics need from the scores, without dense tables of the right answers."""
 
+from typing import Any
+
 import torch
 from recbole.config import Config
 from recbole.data.interaction import Interaction
@@ -18,9 +20,16 @@ class RankingCollector(Collector):
         self._batches: list[tuple[Tensor, Tensor]] = []
         self._scores_differ = False
 
+    def data_collect(self, train_data: Any) -> None:
+        """RecBole counts its padding as an item, so that ItemCoverage can never reach 1."""
+        super().data_collect(train_data)
+        if "data.num_items" in self.data_struct:
+            self.data_struct["data.num_items"] -= 1
+
     def eval_batch_collect(
         self, scores: Tensor, interaction: Interaction, positive_u: Tensor, positive_i: Tensor
     ) -> None:
+        self.device = scores.device  # Some models, such as EASE, score on the CPU whatever is set.
         if scores.dim() == 1:  # Predicted labels, not rankings.
             super().eval_batch_collect(scores, interaction, positive_u, positive_i)
             return
@@ -41,6 +50,7 @@ class RankingCollector(Collector):
         ranked = torch.arange(n_users)[:, None] * n_items + items
         hits = answers[torch.searchsorted(answers, ranked).clamp_(max=len(answers) - 1)] == ranked
         counts = torch.bincount(answers // n_items, minlength=n_users)
+        items = items.where(best.isfinite().cpu(), items[:, :1])  # A short list covers no more.
         self._batches.append((items, torch.column_stack([hits, counts])))
 
     def get_data_struct(self) -> DataStruct:

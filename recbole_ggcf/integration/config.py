@@ -29,11 +29,10 @@ _DERIVED = {
     "valid_neg_sample_args",
 }
 _WITHOUT_K = "gauc", "auc", "mae", "rmse", "logloss"
+_SAMPLED_BATCH = 4096  # RecBole's. A sampled pair takes whole vectors, and not just one score.
 
 
 def install() -> None:
-    # It reads `np.float_`, which is gone; `libraries.install` does its job.
-    repair(Config, "compatibility_settings", lambda _, config: None)
     # Values passed through `eval`, and YAML files could name Python objects.
     repair(Config, "_convert_config_dict", lambda _, config, values: parse_values(values))
     repair(Config, "_build_yaml_loader", lambda _, config: Loader)
@@ -105,6 +104,8 @@ def _derive_settings(derive: Repair, config: Config) -> None:
         check_spelling([*config.file_config_dict, *config.variable_config_dict], config.model_class)
         check_values(given, config.internal_config_dict, config.model_class)
         _match_valid_metric(settings, chosen="valid_metric" in given)
+        if "eval_batch_size" not in given and _is_sampled(settings["eval_args"].get("mode")):
+            settings["eval_batch_size"] = _SAMPLED_BATCH
         if config.model == "NGCF":
             _match_ngcf_depth(settings, given)
         if issubclass(config.model_class, GGCF) and settings["loss_type"] == "CE":
@@ -113,6 +114,12 @@ def _derive_settings(derive: Repair, config: Config) -> None:
     derive(config)
     if "data_path" in given and folder.is_dir():  # RecBole ignores it for ml-100k.
         settings["data_path"] = str(folder)
+
+
+def _is_sampled(mode: Any) -> bool:
+    return any(
+        x not in ("full", None) for x in (mode.values() if isinstance(mode, dict) else [mode])
+    )
 
 
 def _match_valid_metric(settings: dict[str, Any], chosen: bool) -> None:

@@ -2,10 +2,19 @@
 
 import functools
 
-from recbole_ggcf.integration import checkpoints, config, libraries, logs, models, pipeline, trainer
+from recbole_ggcf.integration import (
+    checkpoints,
+    config,
+    datasets,
+    libraries,
+    logs,
+    models,
+    pipeline,
+    trainer,
+)
 
 
 @functools.cache
 def install() -> None:
-    for part in libraries, config, models, checkpoints, logs, trainer, pipeline:
+    for part in libraries, config, datasets, models, checkpoints, logs, trainer, pipeline:
         part.install()

@@ -1,4 +1,4 @@
-"""Names that RecBole and Ray 2.6 still use, and that NumPy and SciPy have dropped."""
+"""Names that RecBole, its other plugins and Ray 2.6 use, and that NumPy and SciPy have dropped."""
 
 import warnings
 
@@ -7,9 +7,12 @@ import scipy.sparse as sp
 
 _NUMPY_ALIASES = {
     "bool8": np.bool_,  # Ray Tune
-    "float": np.float64,  # RecBole's metrics
-    "int": np.int_,
-    "str": np.str_,  # RecBole's tuner
+    **dict.fromkeys(["float", "float_"], np.float64),
+    **dict.fromkeys(["complex", "complex_"], np.complex128),
+    **dict.fromkeys(["str", "unicode", "unicode_"], np.str_),
+    **dict.fromkeys(["int", "long"], np.int_),
+    "bool": np.bool_,
+    "object": np.object_,
 }
 
 

@@ -2,17 +2,21 @@
 
 import functools
 import logging
+from types import SimpleNamespace
 from typing import Any
 
 from recbole.config import Config
 from recbole.data import dataloader
 from recbole.data import utils as data_utils
 from recbole.data.dataset import Dataset
+from recbole.data.interaction import Interaction
 from recbole.trainer import Trainer
 from recbole.utils import ModelType, utils
+from torch import Tensor
 
+from recbole_ggcf.data.batches import FullSortLoader, MatrixSampler, TrainLoader
 from recbole_ggcf.data.dataset import InteractionDataset
-from recbole_ggcf.data.loaders import FullSortLoader, MatrixSampler, TrainLoader
+from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.patching import Repair, repair
 from recbole_ggcf.integration.trainer import FastTrainer
 from recbole_ggcf.models.auto import choose_schedule
@@ -30,6 +34,7 @@ def install() -> None:
     repair(data_utils, "data_preparation", _follow_the_data)
     repair(data_utils, "create_samplers", _create_samplers)
     repair(data_utils, "get_dataloader", _get_dataloader)
+    repair(dataloader.NegSampleDataLoader, "get_model", _score_negatives_on_the_host)
     repair(utils, "get_trainer", _get_trainer)
     # RecBole's caches are pickles, which it loads unasked and whether or not the files changed.
     repair(data_utils, "load_split_dataloaders", _unless_general)
@@ -76,7 +81,22 @@ def _create_samplers(
         if phase != "train":
             sampler.alpha = 1.0
         sampler.set_distribution(config[f"{phase}_neg_sample_args"]["distribution"])
+        mode = config["eval_args"]["mode"].get(phase, "full")
+        if mode.startswith(("uni", "pop")) and (is_full := sampler.has_every_item()).any():
+            raise InputError(
+                f"User {dataset.id2token(dataset.uid_field, is_full.argmax())!r} has every item, "
+                f"so the mode {mode} has none to draw for them. Use the full ranking."
+            )
     return samplers
+
+
+def _score_negatives_on_the_host(keep: Repair, loader: Any, model: Any) -> None:
+    """RecBole picks dynamic negatives from a CPU tensor, by scores that are on the GPU."""
+
+    def predict(pairs: Interaction) -> Tensor:
+        return model.predict(pairs.to(model.device)).cpu()
+
+    keep(loader, SimpleNamespace(predict=predict, device="cpu", eval=model.eval, train=model.train))
 
 
 def _get_dataloader(get: Repair, config: Config, phase: str) -> type:

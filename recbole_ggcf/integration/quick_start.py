@@ -9,7 +9,7 @@ from recbole.data import utils as data_utils
 from recbole.utils import utils
 
 from recbole_ggcf.integration import hyper_tuning
-from recbole_ggcf.integration.checkpoints import read_checkpoint
+from recbole_ggcf.integration.checkpoints import load_model_state, read_checkpoint
 from recbole_ggcf.integration.config import ExactConfig
 from recbole_ggcf.integration.install import install
 from recbole_ggcf.integration.patching import Repair, repair
@@ -23,7 +23,16 @@ def register() -> None:
 
     repair(quick_start, "load_data_and_model", _load_data_and_model)
     repair(quick_start, "objective_function", _report_validation)
+    quick_start.run_recboles = _run_in_new_process
     hyper_tuning.install()
+
+
+def _run_in_new_process(*arguments: Any) -> None:
+    """What RecBole's `nproc` starts. A new process has not run the caller's `register()`."""
+    register()
+    from recbole.quick_start import run_recboles  # The package still has RecBole's own.
+
+    run_recboles(*arguments)
 
 
 def _report_validation(objective: Repair, *args: Any, **kwargs: Any) -> dict[str, Any]:
@@ -45,6 +54,5 @@ def _load_data_and_model(_: Repair, model_file: str | Path) -> tuple[Any, ...]:
     train, valid, test = data_utils.data_preparation(config, dataset)
     utils.init_seed(config["seed"], config["reproducibility"])
     model = config.model_class(config, train.dataset).to(config["device"])
-    model.load_state_dict(checkpoint["state_dict"])
-    model.load_other_parameter(checkpoint["other_parameter"])
+    load_model_state(model, checkpoint)
     return config, model, dataset, train, valid, test

@@ -66,8 +66,7 @@ class FastTrainer(Trainer):
         return loss
 
     def load_best(self, model_file: str | None = None) -> None:
-        checkpoint = read_checkpoint(model_file or self.saved_model_file, self.device)
-        load_model_state(self.model, checkpoint)
+        load_model_state(self.model, read_checkpoint(model_file or self.saved_model_file))
 
     def evaluate(
         self,

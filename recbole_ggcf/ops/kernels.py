@@ -5,6 +5,7 @@ temporaries cost several times its arithmetic, so there it is one compiled loop.
 knows about the model, and no result depends on the number of threads.
 """
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +16,13 @@ from torch import Tensor
 
 Array = np.ndarray[Any, Any]
 
-# Sums may be reordered for SIMD, but NaN and infinity must still come through.
-_compiled: Any = numba.njit(parallel=True, cache=True, fastmath={"reassoc", "contract"})
+
+def _compiled(loop: Any) -> Any:
+    # Sums may be reordered for SIMD, but NaN and infinity must still come through.
+    compiled = numba.njit(loop, parallel=True, fastmath={"reassoc", "contract"})
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+        compiled.enable_caching()
+    return compiled
 
 
 def row_dots(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:

@@ -2,17 +2,20 @@
 
 import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.files import write_atomically
-from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.spreadsheets import to_csv
 
+if TYPE_CHECKING:
+    from recbole_ggcf.serving.recommender import Recommender
 
-def export_vectors(saved: SavedModel, path: Path) -> None:
+
+def export_vectors(model: "Recommender", path: Path, exact_ids: bool) -> None:
     kind, buffer = path.suffix.lower(), io.BytesIO()
     if kind not in (".npz", ".parquet", ".csv"):
         raise InputError(f"The name {path} must end in .npz, .parquet or .csv.")
@@ -21,14 +24,18 @@ def export_vectors(saved: SavedModel, path: Path) -> None:
     if kind == ".npz":
         np.savez(
             buffer,
-            user_ids=np.array(saved.users),
-            item_ids=np.array(saved.items),
-            user_vectors=saved.user_vectors,
-            item_vectors=saved.item_vectors,
+            user_ids=np.array(model.users),
+            item_ids=np.array(model.items),
+            user_vectors=model.user_vectors,
+            item_vectors=model.item_vectors,
         )
     else:
-        table = pd.DataFrame(np.vstack([saved.user_vectors, saved.item_vectors])).add_prefix("v")
-        table.insert(0, "id", saved.users + saved.items)
-        table.insert(0, "kind", ["user"] * len(saved.users) + ["item"] * len(saved.items))
-        buffer.write(to_csv(table).encode() if kind == ".csv" else table.to_parquet(index=False))
+        table = pd.DataFrame(np.vstack([model.user_vectors, model.item_vectors])).add_prefix("v")
+        table.insert(0, "id", model.users + model.items)
+        table.insert(0, "kind", ["user"] * len(model.users) + ["item"] * len(model.items))
+        buffer.write(
+            to_csv(table, exact=exact_ids).encode()
+            if kind == ".csv"
+            else table.to_parquet(index=False)
+        )
     write_atomically(path, buffer.getvalue())

@@ -3,6 +3,7 @@
 import json
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from recbole_ggcf.errors import InputError
+from recbole_ggcf.errors import DamagedFileError, InputError
 from recbole_ggcf.files import write_atomically
 
 MODEL_FILE = "model.safetensors"
@@ -32,6 +33,22 @@ class SavedModel:
     seen_items: np.ndarray
     seen_in_graph: np.ndarray  # For each of those, whether it was trained on.
 
+    def seen_by(self, user: int) -> np.ndarray:
+        return self.seen_items[self.seen_offsets[user] : self.seen_offsets[user + 1]]
+
+    def has_any(self, is_marked: np.ndarray) -> np.ndarray:
+        """For each user, whether any of their entries in `seen_items` is marked."""
+        return np.diff(np.r_[0, is_marked.cumsum()][self.seen_offsets]) > 0
+
+    @cached_property
+    def is_trained_user(self) -> np.ndarray:
+        """The others have no edge in the graph, so their vectors are noise."""
+        return self.has_any(self.seen_in_graph)
+
+    @cached_property
+    def is_trained_item(self) -> np.ndarray:
+        return np.bincount(self.seen_items[self.seen_in_graph], minlength=len(self.items)) > 0
+
     def write(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in _AS_ARRAYS}
         arrays |= {f"weights.{name}": array for name, array in self.weights.items()}
@@ -49,13 +66,13 @@ class SavedModel:
                 _require_known_format(path, metadata)
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if _checksum(arrays) != metadata["crc32"]:
-                raise InputError(f"{path} is damaged: its checksum is wrong.")
+                raise DamagedFileError(f"{path} is damaged: its checksum is wrong.")
             fields = {name: json.loads(arrays.pop(name).tobytes()) for name in _AS_JSON}
             fields |= {name: arrays.pop(name) for name in _AS_ARRAYS}
         except InputError:
             raise
         except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
-            raise InputError(f"{path} is damaged, or is not a saved model ({error}).") from None
+            raise DamagedFileError(f"{path} is damaged, or is no saved model ({error}).") from None
         return cls(weights={k.removeprefix("weights."): x for k, x in arrays.items()}, **fields)
 
 

@@ -32,9 +32,9 @@ class NewUsers:
         tables = [None if x is None else graph.to_rows(x) for x in variant.tables(weights)]
         self._strengths, self._lambda = variant.strengths(weights), variant.lambda_(weights)
         layers = propagate(graph, embed(*tables), max(n_layers - 1, 1), self._strengths)
-        self._layers, users = layers[:n_layers], graph.row_of[: len(saved.users)]
-        heard = _columns(layers[1])[users]
-        self._to_tables = [None if x is None else _regress(heard, x[users]) for x in tables]
+        self._layers, users = layers[:n_layers], graph.row_of[np.flatnonzero(saved.is_trained_user)]
+        first_layer = _columns(layers[1])[users]
+        self._to_tables = [None if x is None else _regress(first_layer, x[users]) for x in tables]
         self._rows = graph.row_of[len(saved.users) :].numpy()
         self._degrees = np.maximum(pairs.sum(axis=0), 1)
         self._n_nodes = len(graph.order)

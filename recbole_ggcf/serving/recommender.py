@@ -1,5 +1,6 @@
 """Questions to a saved model, in the user's own ids."""
 
+import logging
 import numbers
 import os
 from collections.abc import Iterable, Iterator
@@ -13,13 +14,15 @@ import pandas as pd
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.serving.export import export_vectors
 from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
+from recbole_ggcf.serving.ids import Ids, Numbering
 from recbole_ggcf.serving.ranking import rank
 from recbole_ggcf.variants import VARIANTS
 
 if TYPE_CHECKING:
     from recbole_ggcf.serving.new_user import NewUsers
 
-Ids = Iterable[str | int] | str | int
+logger = logging.getLogger(__name__)
+
 NEW_USER = "new"
 
 
@@ -35,13 +38,24 @@ def load(path: str | os.PathLike[str]) -> "Recommender":
 
 
 class Recommender:
-    """A trained GGCF. The score of a pair is the inner product of their vectors."""
+    """A trained GGCF. The score of a pair is the inner product of their vectors.
+
+    An item that was not trained on is left out. Such a user is answered from their items.
+    """
 
     def __init__(self, saved: SavedModel) -> None:
         self._saved, self.settings = saved, saved.settings
-        self.user_vectors, self.item_vectors = saved.user_vectors, saved.item_vectors
-        self.users, self.items = saved.users, saved.items
-        self._users, self._items = _Numbering("user", self.users), _Numbering("item", self.items)
+        can_be_answered = saved.is_trained_user
+        if saved.settings["n_layers"]:
+            can_be_answered = saved.has_any(saved.is_trained_item[saved.seen_items])
+        self._users = Numbering("user", saved.users, can_be_answered)
+        self._items = Numbering("item", saved.items, saved.is_trained_item)
+        self.users, self.items = (x.ids[x.usable].tolist() for x in (self._users, self._items))
+        self.item_vectors = saved.item_vectors[self._items.usable]
+
+    @cached_property
+    def user_vectors(self) -> np.ndarray:
+        return self._vectors_of(self._users.usable)
 
     def recommend(
         self, users: Ids | None = None, k: int = 10, candidates: Ids | None = None
@@ -53,19 +67,15 @@ class Recommender:
         self, users: Ids | None = None, k: int = 10, candidates: Ids | None = None
     ) -> Iterator[pd.DataFrame]:
         """The rows of `recommend`, for more users than fit in memory at once."""
-        rows = np.arange(len(self.users)) if users is None else self._users.numbers(users)
-        offsets, seen = self._saved.seen_offsets, self._saved.seen_items
-        exclude = [
-            seen[start:end] for start, end in zip(offsets[rows], offsets[rows + 1], strict=True)
-        ]
-        names = self._users.ids[rows]
-        return self._rank(names, self.user_vectors[rows], self.item_vectors, exclude, k, candidates)
+        rows = self._users.usable if users is None else self._users.rows(users)
+        names, seen = self._users.ids[rows], [self._saved.seen_by(row) for row in rows.tolist()]
+        return self._rank(names, self._vectors_of(rows), self.item_vectors, seen, k, candidates)
 
     def recommend_for(
         self, history: Ids, k: int = 10, candidates: Ids | None = None
     ) -> pd.DataFrame:
         """The same for a user who was not in the training data, and has had these items."""
-        items = np.unique(self._items.numbers(history))
+        items = np.unique(self._items.rows(history))
         if not len(items):
             raise InputError("A history needs at least one item.")
         vector, name = self._new_users.vector(items), np.array([NEW_USER], dtype=object)
@@ -73,15 +83,24 @@ class Recommender:
 
     def similar_items(self, items: Ids, k: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
         """The k other items with the largest cosine: columns item, similar, rank, score."""
-        rows, unit = self._items.numbers(items), self._directions
+        rows, unit = self._items.rows(items), self._directions
+        queries = unit[self._items.usable.searchsorted(rows)]
         batches = self._rank(
-            self._items.ids[rows], unit[rows], unit, list(rows[:, None]), k, candidates
+            self._items.ids[rows], queries, unit, list(rows[:, None]), k, candidates
         )
         return _joined(batches).rename(columns={"user": "item", "item": "similar"})
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], exact_ids: bool = False) -> None:
         """Write the ids and vectors as .npz, .parquet or .csv."""
-        export_vectors(self._saved, Path(path))
+        export_vectors(self, Path(path), exact_ids)
+
+    def _vectors_of(self, users: np.ndarray) -> np.ndarray:
+        saved = self._saved
+        vectors = saved.user_vectors[users]
+        for place in np.flatnonzero(~saved.is_trained_user[users]):
+            items = saved.seen_by(users[place])
+            vectors[place] = self._new_users.vector(items[saved.is_trained_item[items]])
+        return vectors
 
     def _rank(
         self,
@@ -94,11 +113,12 @@ class Recommender:
     ) -> Iterator[pd.DataFrame]:
         if not isinstance(k, numbers.Integral) or k < 1:
             raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
-        ids, column_of = self._items.ids, np.arange(len(vectors))
+        allowed = self._items.usable
         if candidates is not None:
-            allowed = np.unique(self._items.numbers(candidates))
-            ids, vectors = ids[allowed], vectors[allowed]
-            column_of[:], column_of[allowed] = -1, np.arange(len(allowed))
+            allowed = np.unique(self._items.rows(candidates))
+            vectors = vectors[self._items.usable.searchsorted(allowed)]
+        column_of = np.full(len(self._items.ids), -1)
+        column_of[allowed] = np.arange(len(allowed))
 
         def excluded(batch: slice) -> tuple[np.ndarray, np.ndarray]:
             lists = exclude[batch]
@@ -106,10 +126,17 @@ class Recommender:
             columns = column_of[np.concatenate([np.empty(0, int), *lists])]
             return rows[columns >= 0], columns[columns >= 0]
 
-        return (
-            pd.DataFrame({"user": names[rows], "item": ids[items], "rank": ranks, "score": scores})
-            for rows, items, ranks, scores in rank(queries, vectors, int(k), excluded)
-        )
+        def batches() -> Iterator[pd.DataFrame]:
+            is_answered = np.zeros(len(names), dtype=bool)
+            for rows, columns, ranks, scores in rank(queries, vectors, int(k), excluded):
+                items, is_answered[rows] = self._items.ids[allowed[columns]], True
+                yield pd.DataFrame(
+                    {"user": names[rows], "item": items, "rank": ranks, "score": scores}
+                )
+            if len(left := names[~is_answered]):
+                logger.warning("No unseen item is left for %d, such as %r.", len(left), left[0])
+
+        return batches()
 
     @cached_property
     def _directions(self) -> np.ndarray:
@@ -122,21 +149,6 @@ class Recommender:
         from recbole_ggcf.serving.new_user import NewUsers  # Only this needs torch.
 
         return NewUsers(self._saved)
-
-
-class _Numbering:
-    def __init__(self, kind: str, ids: list[str]) -> None:
-        self.kind, self.ids = kind, np.array(ids, dtype=object)
-        self._numbers = {id_: number for number, id_ in enumerate(ids)}
-
-    def numbers(self, ids: Ids) -> np.ndarray:
-        many = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
-        texts = [str(id_) for id_ in many]
-        if unknown := [text for text in texts if text not in self._numbers]:
-            more = f", nor {len(unknown) - 10:,} more" if len(unknown) > 10 else ""
-            named = ", ".join(map(repr, unknown[:10]))
-            raise InputError(f"The model does not know the {self.kind} {named}{more}.")
-        return np.array([self._numbers[text] for text in texts], dtype=int)
 
 
 def _joined(batches: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The folder of a run."""
+"""The folder of a run or an experiment."""
 
 import itertools
 import json
@@ -7,14 +7,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+from recbole.config import Config
 
-from recbole_ggcf.errors import InputError
-from recbole_ggcf.files import write_atomically
+from recbole_ggcf.errors import DamagedFileError, InputError
+from recbole_ggcf.files import PARTIAL, write_atomically
+from recbole_ggcf.integration.config import stored_settings
+
+T = TypeVar("T")
 
 LOCK = ".lock"
+# These may change between an interruption and the rest; the data has its own fingerprint.
+_PLACES = "data_path", "data_file", "valid_file", "test_file", "checkpoint_dir", "show_progress"
 
 
 def new_folder(parent: Path, *words: str) -> Path:
@@ -30,10 +37,14 @@ def new_folder(parent: Path, *words: str) -> Path:
     return folder
 
 
-def is_unused(folder: Path) -> bool:
-    return not folder.exists() or (
-        folder.is_dir() and all(p.name == LOCK for p in folder.iterdir())
-    )
+def contents(folder: Path) -> set[str]:
+    """The names in a folder, without what a killed process leaves behind."""
+    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    return {x for x in names - {LOCK} if not (x.endswith(PARTIAL) and LOCK in names)}
+
+
+def occupied(folder: Path, hint: str = "") -> InputError:
+    return InputError(f"{folder} is not an empty folder, and we overwrite nothing.{hint}")
 
 
 @contextmanager
@@ -48,12 +59,21 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def without_places(config: Config) -> dict[str, Any]:
+    """The settings that decide a result, as JSON gives them back."""
+    settings = stored_settings(config).items()
+    return json.loads(
+        json.dumps({k: x for k, x in settings if k not in (*_PLACES, "expected_data")})
+    )
+
+
 def write_json(path: Path, content: Any) -> None:
     write_atomically(path, json.dumps(content, indent=2) + "\n")
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, kind: type[T], **more: Any) -> T:
+    """The object in a file, with `more` entries, as a dict or a dataclass."""
     try:
-        return json.loads(path.read_bytes())
-    except ValueError:
-        raise InputError(f"{path} is damaged.") from None
+        return TypeAdapter(kind).validate_python(json.loads(path.read_bytes()) | more)
+    except (ValueError, TypeError):
+        raise DamagedFileError(f"{path} is damaged.") from None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from recbole_ggcf.data.loaders import pairs_of
+from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.training.training import Training
 from recbole_ggcf.values import PROPERTIES, read_settings

@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from recbole.config import Config
+from recbole.utils import EvaluatorType
 
+from recbole_ggcf.data.downloads import SOURCES
+from recbole_ggcf.data.files.table import Options
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.config import ExactConfig, plain, property_files, read_all
 from recbole_ggcf.integration.install import install
@@ -18,7 +21,7 @@ from recbole_ggcf.values import PROPERTIES, parse_values
 Files = Iterable[str | Path] | str | Path
 
 _CACHES = "save_dataset", "dataset_save_path", "save_dataloaders", "dataloaders_save_path"
-_FOR_OWN_FILES = "valid_file", "test_file", "columns", "delimiter"
+_FOR_OWN_FILES = "valid_file", "test_file", *(set(Options._fields) - {"encoding"})
 _RETUNED = "embedding_size", "n_layers", "variant"  # Their values may have a tuned L2 of their own.
 
 
@@ -57,22 +60,29 @@ def configure(given: Mapping[str, Any]) -> Config:
     check_keys(given, known_keys(model_class), model_class.__name__)
     for key in filter(given.get, _CACHES):
         raise InputError(f"{key} is not supported: data is read afresh, so it is never stale.")
-    if given.get("final_fit") and not issubclass(model_class, GGCF):
+    if given.get("final_fit") is True and not issubclass(model_class, GGCF):
         raise InputError("final_fit makes a model to serve, and only GGCF models can be served.")
     if isinstance(given.get("columns"), str):
         given["columns"] = [entry.strip() for entry in given["columns"].split(",")]
-    return RunConfig(given | _locate(given))
+    config = RunConfig(given | _locate(given))
+    if given.get("threshold") and config["eval_type"] == EvaluatorType.RANKING:
+        raise InputError("threshold makes labels, which a ranking does not use. Use min_rating.")
+    if config["final_fit"] == "auto":
+        config["final_fit"] = bool(config["data_file"]) and issubclass(model_class, GGCF)
+    return config
 
 
 def _locate(given: Mapping[str, Any]) -> dict[str, Any]:
     """Whether `dataset` is a name, a folder of atomic files or a file, with absolute paths."""
     path = Path(str(given["dataset"])).expanduser()
     data_path = Path(str(given.get("data_path", "dataset"))).expanduser().absolute()
-    found: dict[str, Any] = {"dataset": path.name, "data_path": str(data_path)}
+    name = path.name.encode(errors="replace").decode()  # A file's name need not be valid text.
+    found: dict[str, Any] = {"dataset": name, "data_path": str(data_path)}
     is_name = len(path.parts) == 1 and (data_path / path).is_dir()
+    is_table = path.is_file() or path.suffix or len(path.parts) > 1 or _holds_parquet(path)
     if path.is_dir() and not is_name and any(path.glob("*.inter")):
         found.update(dataset=path.resolve().name, data_path=str(path.resolve().parent))
-    elif not is_name and (path.is_file() or path.suffix or len(path.parts) > 1):
+    elif not is_name and is_table:
         given = {**given, "data_file": path}
     elif not given.get("data_file"):
         for key in filter(given.get, _FOR_OWN_FILES):
@@ -81,6 +91,11 @@ def _locate(given: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("valid_file needs a test_file too.")
     files = filter(given.get, ("data_file", "valid_file", "test_file"))
     return found | {key: str(Path(given[key]).expanduser().absolute()) for key in files}
+
+
+def _holds_parquet(folder: Path) -> bool:
+    """A folder that only shares a known set's name, such as that of a run, does not."""
+    return folder.name not in ("ml-100k", *SOURCES) and any(folder.rglob("*.parquet"))
 
 
 def _translate(settings: dict[str, Any], given: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The trainer of our own runs: it keeps a history, and can continue after any epoch."""
 
 import copy
+import logging
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from recbole.config import Config
 from recbole.utils import init_seed
 from torch import nn
 
+from recbole_ggcf.errors import DamagedFileError
 from recbole_ggcf.integration.checkpoints import (
     load_model_state,
     model_state,
@@ -18,6 +20,8 @@ from recbole_ggcf.integration.checkpoints import (
     write_checkpoint,
 )
 from recbole_ggcf.integration.trainer import FastTrainer
+
+logger = logging.getLogger(__name__)
 
 BEST, LAST = "best.pth", "last.pth"
 
@@ -87,13 +91,25 @@ class RunTrainer(FastTrainer):
         write_checkpoint(self, self.folder / name, epoch, **more)
 
     def _restore(self) -> None:
-        if files := [path for name in (BEST, LAST) if (path := self.folder / name).exists()]:
-            states = {file: read_checkpoint(file) for file in files}
-            file, state = max(states.items(), key=lambda entry: entry[1]["epoch"])
-            self.resume_checkpoint(file)
-            self.saved_model_file = str(self.folder / BEST)
-            self.history, self.best_epoch = state["history"], state["best_epoch"]
-            self.earlier_seconds = state["seconds"]
+        """From the later checkpoint, as long as the best one so far is there."""
+        best, last, states = self.folder / BEST, self.folder / LAST, []
+        try:
+            states += [read_checkpoint(best)] if best.exists() else []
+        except DamagedFileError as error:
+            raise DamagedFileError(f"{error} Delete it, and the run starts again.") from None
+        try:
+            states += [read_checkpoint(last)] if last.exists() else []
+        except DamagedFileError as error:
+            logger.warning("%s Going on without it.", error)
+        if not (states := [x for x in states if best.exists() or not x["best_epoch"]]):
+            last.unlink(missing_ok=True)
+            return
+        state = max(states, key=lambda state: state["epoch"])
+        load_model_state(self.model, state)
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.cur_step, self.best_valid_score = state["cur_step"], state["best_valid_score"]
+        self.history, self.best_epoch = state["history"], state["best_epoch"]
+        self.earlier_seconds = state["seconds"]
 
 
 class MemoryTrainer(RunTrainer):
@@ -101,6 +117,9 @@ class MemoryTrainer(RunTrainer):
 
     def load_best(self, model_file: str | None = None) -> None:
         load_model_state(self.model, self._best)
+
+    def _restore(self) -> None:
+        pass
 
     def _write(self, name: str, epoch: int) -> None:
         if name == BEST:

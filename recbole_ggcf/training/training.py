@@ -1,26 +1,21 @@
 """A configuration made into data, a model and a trainer, in the order that RecBole makes them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-import torch
+import numpy as np
 from recbole.config import Config
 from recbole.data import utils as data_utils
-from recbole.data.interaction import cat_interactions
 from recbole.utils import utils
-from threadpoolctl import threadpool_limits
 
-from recbole_ggcf.data.dataset import InteractionDataset, take
+from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.pipeline import combine
-from recbole_ggcf.limits import require_memory
+from recbole_ggcf.training.memory import require_room
 from recbole_ggcf.training.settings import RunConfig
 from recbole_ggcf.training.trainer import Epoch, MemoryTrainer, RunTrainer
-
-_ITEM_BY_ITEM = "EASE", "ADMMSLIM"
 
 
 class Training:
@@ -35,11 +30,13 @@ class Training:
         self.train_data, self.valid_data, self.test_data = data_utils.data_preparation(
             config, self.dataset
         )
-        if config["eval_step"] and not self.valid_data:
+        if config["eval_step"] and not self.valid_data and _asks_for_validation(config):
             raise InputError(
                 f"{config['dataset']} is too small to validate on: the split leaves no pair for "
                 "it. With the default split, at least one user needs three items."
             )
+        if not self.valid_data:
+            config["eval_step"] = 0
         utils.init_seed(config["seed"], config["reproducibility"])
         self.model = config.model_class(config, self.train_data.dataset).to(config["device"])
         stock = utils.get_trainer(config["MODEL_TYPE"], config["model"])
@@ -50,12 +47,11 @@ class Training:
         yield from self.trainer.run(self.train_data, self.valid_data)
         self.trainer.load_best()
 
-    def test(self, items: torch.Tensor | None = None) -> dict[str, float]:
+    def test(self, items: np.ndarray | None = None) -> dict[str, float]:
         """The metrics on the test pairs, or on those whose item is marked in `items`."""
         data = self.test_data
         if items is not None:
-            pairs = data.dataset.inter_feat
-            part = data.dataset.copy(take(pairs, items[pairs[data.iid_field]].nonzero()[:, 0]))
+            part = data.dataset.where(data.iid_field, items)
             data = type(data)(self.config, part, data._sampler) if len(part) else None
         utils.init_seed(self.config["seed"], self.config["reproducibility"])  # For sampled modes.
         return self.trainer.evaluate(data, load_best_model=False) or {}
@@ -64,19 +60,23 @@ class Training:
     def valid(self) -> dict[str, float]:
         return self.trainer.history[self.trainer.best_epoch - 1]["valid"]
 
-    def on_all_data(self, checkpoint_dir: str) -> "Training":
-        """The same training with nothing held out, for as many epochs as proved best."""
-        loaders = self.train_data, self.valid_data, self.test_data
-        whole = self.dataset.copy(cat_interactions([x.dataset.inter_feat for x in loaders]))
+    def on_all_data(self, best_epoch: int) -> "Training":
+        """A short training that goes on from this one's weights, with nothing held out.
+
+        A fifth of the epochs does as well as starting again. Fewer than five can do harm.
+        """
+        whole = self.dataset.copy(self.dataset.inter_feat)
         whole.fixed_parts = 0
         settings = stored_settings(self.config) | {
-            "checkpoint_dir": checkpoint_dir,
-            "epochs": self.trainer.best_epoch,
+            "epochs": min(max(best_epoch // 5, 5), best_epoch),
             "eval_args": {"split": {"RS": [1, 0, 0]}},
-            "eval_step": 0,
             "split": None,
         }
-        return Training(RunConfig(settings), whole, MemoryTrainer)
+        self.trainer.optimizer.zero_grad()  # Their memory serves the new training.
+        self.trainer.optimizer.state.clear()
+        final = Training(RunConfig(settings), whole, MemoryTrainer)
+        final.model.load_state_dict(self.model.state_dict())
+        return final
 
 
 def require_workable(config: Config, dataset: InteractionDataset) -> None:
@@ -84,22 +84,14 @@ def require_workable(config: Config, dataset: InteractionDataset) -> None:
     users, items = dataset.user_num - 1, dataset.item_num - 1
     if items < max(config["topk"]):
         raise InputError(too_few_items(items, max(config["topk"])))
-    task = f"{config['model']} on {users:,} users and {items:,} items"
-    if config["model"] in _ITEM_BY_ITEM:
-        require_memory(12 * items**2, task, "Drop rare items with --min_interactions.")
-    elif isinstance(columns := config["embedding_size"], int):
-        # Weights, gradients and Adam's moments, and a table a layer, for each space.
-        tables = (4 + (config["n_layers"] or 0)) * (2 if config["variant"] == "full" else 1)
-        advice = "Lower --embedding_size, or drop rare users and items with --min_interactions."
-        require_memory(4 * tables * columns * (users + items), task, advice)
+    if len(dataset) == users * items and not config["repeatable"] and not config["threshold"]:
+        raise InputError(
+            f"In {config['dataset']}, every user has every item, so any ranking is perfect. "
+            "If a column tells the items that they like, use --columns rating=NAME --min_rating X."
+        )
+    require_room(config, dataset)
 
 
-@contextmanager
-def using_threads(count: int | None) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        with threadpool_limits(count, user_api="blas"):
-            yield
-    finally:
-        torch.set_num_threads(before)
+def _asks_for_validation(config: Config) -> bool:
+    ((kind, shares),) = config["eval_args"]["split"].items()
+    return shares != "test_only" if kind == "LS" else shares[1] > 0

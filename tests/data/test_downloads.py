@@ -3,6 +3,7 @@ import hashlib
 import threading
 import zipfile
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from types import SimpleNamespace
 
 import pytest
 
@@ -28,10 +29,10 @@ def publisher(tmp_path, monkeypatch):
                 archive.writestr(source.member, text)
             local = source._replace(
                 url=f"http://127.0.0.1:{server.server_port}/{path.name}",
-                checksum=source.checksum and f"md5:{hashlib.md5(path.read_bytes()).hexdigest()}",
-                rows=text.count("\n") - source.header_lines,
+                checksum=f"md5:{hashlib.md5(path.read_bytes()).hexdigest()}",
             )
             monkeypatch.setitem(SOURCES, name, local)
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield folder
@@ -60,3 +61,10 @@ def test_offline_the_message_says_which_file_to_put_where(publisher, tmp_path):
         read("ml-1m")
     archive.rename(place)
     assert len(read("ml-1m")) == 2
+
+
+def test_a_download_that_fails_once_is_tried_again(publisher, monkeypatch):
+    archive = (publisher / "lastfm.zip").rename("away")
+    comes_back = SimpleNamespace(sleep=lambda seconds: archive.rename(publisher / "lastfm.zip"))
+    monkeypatch.setattr("pooch.core.time", comes_back)
+    assert len(read("lastfm")) == 2

@@ -2,18 +2,16 @@
 
 import csv
 import gzip
+from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
-import recbole_ggcf
-from recbole_ggcf import InputError, limits
-from tests.helpers import made_up_table, pairs, read
+from recbole_ggcf import InputError
+from tests.helpers import liked, made_up_table, pairs, read
 
 TABLE = made_up_table()
 CLEAN = TABLE.to_csv(index=False)
-LIKED = list(TABLE[TABLE.rating >= 2.5][["user", "item"]].itertuples(index=False, name=None))
+LIKED = liked(TABLE)
 
 
 def with_header(*names):
@@ -33,6 +31,11 @@ SAVED_AS = {
     "blank-lines.csv": CLEAN.replace("\n", "\n  \n", 3) + " ",
     "spaced.csv": CLEAN.replace(",", ", "),
     "joined.csv": TABLE[:99].to_csv(index=False) + TABLE[99:].to_csv(index=False),
+    "joined-with-marks.csv": "\ufeff".join(
+        ["", *(x.to_csv(index=False, quoting=csv.QUOTE_ALL) for x in (TABLE[:99], TABLE[99:]))]
+    ),
+    "partly-spaced.csv": CLEAN.replace(",", ", ", 300),
+    "commas-in-cells.csv": TABLE.assign(title="Smith, John, Jr").to_csv(index=False, sep=";"),
     "indexed.csv": TABLE.to_csv(),
     "reordered.csv": TABLE[["rating", "item", "timestamp", "user"]].to_csv(index=False),
     "reviews.csv": TABLE.assign(review='Good,\n"really"').to_csv(index=False),
@@ -50,25 +53,34 @@ def test_ways_to_save_text(name, tmp_path):
     assert pairs(read(name, min_rating=2.5)) == LIKED
 
 
-@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.bz2", "a.csv.xz", "a.zip", "a.parquet"])
-def test_compressed_and_parquet(name):
-    (TABLE.to_parquet if name.endswith("parquet") else TABLE.to_csv)(name, index=False)
-    assert pairs(read(name, min_rating=2.5)) == LIKED
+@pytest.mark.parametrize(
+    ("text", "message", "settings", "expected"),
+    [
+        ("a x\nb y", "--delimiter ' '", {"delimiter": " "}, "x y"),
+        ("a;x,1\nb;y,2", "';' or ','", {"delimiter": ";"}, "x,1 y,2"),
+        ('"a";"x"\n"b";"\\"y\\""', "line 2.*--quotes backslash", {"quotes": "backslash"}, 'x "y"'),
+        ('a\tx\nb\t"y"(1995)', "line 2.*--quotes none", {"quotes": "none"}, 'x "y"(1995)'),
+        ('a\tw\nb\t"x\nc\ty\nd\tz"', "line 2.*--quotes none", {"quotes": "none"}, 'w "x y z"'),
+    ],
+)
+def test_the_message_names_the_option_that_reads_a_file(text, message, settings, expected):
+    Path("a.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read("a.txt", columns="user,item")
+    assert [item for _, item in pairs(read("a.txt", columns="user,item", **settings))] == (
+        expected.split()
+    )
 
 
-def test_unnamed_columns_are_never_guessed():
-    TABLE[["item", "user", "rating"]].to_csv("a.csv", index=False, header=False)
-    with pytest.raises(InputError, match="--columns"):
-        read("a.csv")
-    assert pairs(read("a.csv", columns="item,user,rating", min_rating=2.5)) == LIKED
+def test_counts_above_a_table_and_a_tab_as_typed():
+    Path("a.dat").write_text("2\n2\n0\t5\t4\n1\t7\t3\n")
+    for settings in {}, {"delimiter": "\\t"}:
+        assert pairs(read("a.dat", columns="user,item", **settings)) == [("0", "5"), ("1", "7")]
 
 
-@pytest.mark.parametrize("columns", ["user=who,item=what,rating=how", "user,item,rating,time"])
-def test_unknown_names_are_listed_and_can_be_named(columns, tmp_path):
-    (tmp_path / "a.csv").write_text(with_header("who", "what", "how", "when"))
-    with pytest.raises(InputError, match=r"who, what, how, when.*--columns"):
-        read("a.csv")
-    assert pairs(read("a.csv", columns=columns, min_rating=2.5)) == LIKED
+def test_only_a_row_that_is_wholly_empty_goes_uncounted():
+    Path("a.csv").write_text("user,item,rating\na,x,4\n,,\n,,5\n")
+    assert read("a.csv").dropped == {"without a user or an item": 1}
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
@@ -105,10 +117,11 @@ def test_quotes_in_atomic_files_merge_no_rows(tmp_path):
         ("a.csv", b"user,item,rating\n1,2,3\n1,3\n2,2,3\n", "line 3"),
         ("a.csv", b'user,item\n1,2\n1,"3\n2,2\n', "line 3"),
         ("a.inter", b"user_id:token\titem_id:token\n1\t2\t3\n4\t5\t6\n", "line 2"),
-        ("a.csv", b"customer,buyer,item\n1,2,3\n", "customer or buyer"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-99], "cannot be read"),
-        ("a.parquet", b"PAR1", "cannot be read as Parquet"),
-        ("a.xlsx", b"PK", "Save it as CSV"),
+        ("a.parquet", b"PAR1", "cannot be read"),
+        ("a.xlsx", b"PK", "cannot be read"),
+        ("a.jsonl", b'{"user": 1}\n{"user": \n', "Malformed JSON"),
+        ("a.npz", b"PK", "cannot be read"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -116,39 +129,3 @@ def test_broken_files_are_refused(name, content, message, tmp_path):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         read(name)
-
-
-@pytest.mark.parametrize(
-    ("column", "cell", "settings"),
-    [
-        ("rating", "good", {"min_rating": 3}),
-        ("rating", "1,234", {"min_rating": 3}),
-        ("time", "01/02/2024", {"split": "time"}),
-    ],
-)
-def test_unclear_cells_are_named(column, cell, settings):
-    pd.DataFrame({"user": ["a"], "item": ["b"], column: [cell]}).to_csv("a.csv", index=False)
-    with pytest.raises(InputError, match=f"'{cell}' in row 1"):
-        read("a.csv", **settings)
-
-
-def test_a_dataframe_gives_what_its_file_gives(run):
-    result = recbole_ggcf.train(TABLE.assign(email="a@example.org"), epochs=5)
-    assert (result.valid, result.test) == (run.valid, run.test)
-    assert not any(b"example.org" in file.read_bytes() for file in result.directory.iterdir())
-
-
-def test_ids_that_a_gap_made_floats_come_back_whole():
-    pd.DataFrame({"user": [1, np.nan, 3], "item": [7, 8, 9]}).to_parquet("a.parquet")
-    dataset = read("a.parquet")
-    assert pairs(dataset) == [("1", "7"), ("3", "9")]
-    assert dataset.dropped == {"without a user or an item": 1}
-
-
-def test_what_cannot_fit_is_refused(shop, monkeypatch):
-    with pytest.raises(InputError, match="GB of memory"):
-        recbole_ggcf.train(shop, embedding_size=10**12)
-    monkeypatch.setattr(limits, "MAX_ROWS", 100)
-    for data in shop, TABLE:
-        with pytest.raises(InputError, match="limit of 100"):
-            recbole_ggcf.train(data)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,8 @@ import scipy.sparse as sp
 import torch
 
 from recbole_ggcf import InputError
-from recbole_ggcf.data.loaders import UsedItems
+from recbole_ggcf.data.batches import UsedItems
+from recbole_ggcf.serving.format import SavedModel
 from tests.helpers import made_up_table, pairs, prepare, python, read, write_atomic
 
 TABLE = made_up_table()
@@ -93,11 +95,53 @@ def test_own_test_file_with_validation_carved_out_of_train(form, tmp_path):
     assert test == rows[400:]
 
 
-@pytest.mark.parametrize(("shares", "sizes"), [([1, 0, 0], [480, 0]), ([2, 1, 1], [360, 120])])
-def test_the_share_carved_out_of_train_follows_the_split(shop, shares, sizes):
-    TABLE.assign(item="x" + TABLE.item).to_csv("test.csv", index=False)
-    training = prepare(shop, test_file="test.csv", eval_args={"split": {"RS": shares}}, eval_step=0)
-    assert [len(part) for part in parts(training)] == [*sizes, 480]
+@pytest.mark.parametrize(
+    ("settings", "held_out"),
+    [
+        ({"eval_args": {"split": {"RS": [1, 0, 0]}}}, 0),
+        ({"eval_args": {"split": {"RS": [2, 1, 1]}}}, 120),
+        ({"eval_step": 0}, 0),
+    ],
+)
+def test_the_share_carved_out_of_train_follows_the_settings(shop, settings, held_out):
+    unseen = TABLE.pivot(index="user", columns="item", values="rating").isna().idxmax(axis=1)
+    unseen.rename("item").to_csv("test.csv")
+    training = prepare(shop, test_file="test.csv", **settings)
+    assert [len(part) for part in parts(training)] == [480 - held_out, held_out, 40]
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [
+        (TABLE[:9], "each is also in an earlier file"),
+        (TABLE.assign(user=TABLE.user + ".0"), r"users such as 'u\d+\.0'.* has 'u\d+'"),
+        (TABLE.assign(item=TABLE.item.str.upper()), r"items such as 'I\d+'.* has 'i\d+'"),
+    ],
+)
+def test_a_test_file_that_tests_nothing_is_refused(shop, test, message):
+    test.to_csv("test.csv")
+    with pytest.raises(InputError, match=f"No test pair is left.*{message}"):
+        prepare(shop, test_file="test.csv")
+
+
+def test_with_nothing_held_out_all_is_trained_on_and_no_metric_reported(command, shop):
+    split = "--eval_args", "{split: {RS: [1, 0, 0]}}"
+    done = command("train", "--dataset", shop, "--epochs=2", "--output=run", *split)
+    assert "no metrics" in done.out
+    assert "ndcg" not in done.out
+    assert SavedModel.read(Path("run/model.safetensors")).seen_in_graph.sum() == 480
+
+
+def test_equal_times_fall_by_the_seed_and_not_by_the_order_of_the_file():
+    def held_out(table, seed):
+        table.to_csv("a.csv")
+        return set(pairs(parts(prepare("a.csv", split="time", seed=seed))[2]))
+
+    days = TABLE.assign(timestamp=TABLE.timestamp % 2)
+    assert held_out(days, 1) == held_out(days[::-1], 1) == held_out(days.sort_values("item"), 1)
+    assert held_out(days, 1) != held_out(days, 2)
+    with pytest.raises(InputError, match="times are equal"):
+        held_out(TABLE.assign(timestamp=5), 1)
 
 
 def test_negatives_are_items_that_the_user_has_not_had(shop):

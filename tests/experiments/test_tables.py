@@ -16,9 +16,10 @@ def test_holms_correction():
 
 
 def test_the_test_is_paired_and_corrected():
-    scores = pd.DataFrame({"a": [0.1, 0.5, 0.9], "b": [0.11, 0.52, 0.91], "c": [0.1, 0.5, 0.9]})
+    scores = pd.DataFrame({"a": [0.1, 0.5, 0.9], "b": [0.11, 0.52, 0.91], "c": [0.1, 0.5, 0.8]})
     expected = 2 * stats.ttest_rel(scores.a, scores.b).pvalue
-    assert dict(paired_p_values(scores, "a")) == {"b": pytest.approx(expected), "c": 1}
+    assert paired_p_values(scores, "a")["b"] == pytest.approx(expected)
+    assert paired_p_values(pd.DataFrame({"a": [0.1] * 2, "b": [0.2] * 2}), "a").isna().all()
     assert paired_p_values(scores[:1], "a").isna().all()
 
 
@@ -31,11 +32,22 @@ def test_a_table_shows_means_failures_and_names_as_text():
             "status": ["finished"] * 3 + ["failed"],
         }
     )
-    table = Table(results.assign(seconds=1.0, parameters=1000), "100% data", "ndcg@10")
+    table = Table(results.assign(seconds=1.0, parameters=1000), "100% data", "ndcg@10", "")
     assert "**0.3000 ± 0.1414**" in table.markdown()
     assert r"a\|b\_\\input failed on 1" in table.markdown()
     assert r"a$|$b\_\textbackslash{}input & 0.1000" in table.latex()
     assert r"100\% data" in table.latex()
+
+
+def test_labels_never_become_markup_and_a_tie_or_a_zero_is_not_bold():
+    labels = ["[a]", "*b", "$c$ ~~d~~"]
+    results = pd.DataFrame({"model": labels, "ndcg@10": 0.5, "tail_ndcg@10": 0.0, "seed": 1})
+    results = results.assign(seconds=1.0, parameters=1000, status="finished")
+    table = Table(results, "a", "ndcg@10", "")
+    assert r"\$c\$ \~\~d\~\~" in table.markdown()
+    assert "\n{[}a] &" in table.latex()
+    assert "\n{*}b &" in table.latex()
+    assert "**0" not in table.markdown()
 
 
 def test_each_row_gets_its_own_settings():

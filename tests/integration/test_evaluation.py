@@ -41,3 +41,9 @@ def test_scores_that_rank_nothing_give_no_metrics(shop, value, message):
     training.model.item_embedding.weight.data.fill_(value)
     with pytest.raises(TrainingError, match=message):
         training.test()
+
+
+def test_full_coverage_is_1(shop):
+    training = prepare(shop, model="Pop", metrics=["ItemCoverage"], topk=59)
+    list(training.epochs())
+    assert training.test() == {"itemcoverage@59": 1}

@@ -77,6 +77,17 @@ def test_any_ids_go_from_a_file_to_recommendations_and_back(command, ids):
     assert sorted((user, item) for user, item, *_ in found) == sorted(expected)
 
 
+def test_ids_that_look_like_options_or_formulas_make_the_round_trip(command):
+    names = {"u1": "-9xKq", "u2": "--k2", "u3": "a\rb", "i1": "=1+1"}
+    folder = recbole_ggcf.train(made_up_table().replace(names), epochs=1).directory
+    asked = "--users", "-9xKq", "--k2", "a\rb", "'-9xKq", "-k1", "--exact_ids"
+    found = rows(command("recommend", folder, *asked).out)[1:]
+    assert [row[0] for row in found] == ["-9xKq", "--k2", "a\rb", "-9xKq"]
+    for file, options, expected in ("a.csv", [], "'=1+1"), ("b.csv", ["--exact_ids"], "=1+1"):
+        command("export", folder, "--output", file, *options)
+        assert {expected, "a\rb"} <= {row[1] for row in rows(Path(file).read_bytes().decode())}
+
+
 def test_formulas_stay_text_in_a_spreadsheet():
     marked = ["=1+1", "+A1", "-A1", "@sum", " =1", "\t1", "'=1"]
     plain = ["-5", "+4.5", "a=1", "'a", "007"]

@@ -25,7 +25,8 @@ def model(run):
 @pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_loaded_model_answers_as_the_trained_one(shop, name, variant):
-    folder = recbole_ggcf.train(shop, name, variant=variant, epochs=3, init_std=0.1).directory
+    settings = {"variant": variant, "epochs": 3, "init_std": 0.1, "final_fit": False}
+    folder = recbole_ggcf.train(shop, name, **settings).directory
     loaded = recbole_ggcf.load(folder)
     config, trained, dataset, train, _, _ = load_data_and_model(folder / "best.pth")
     items, weights = dataset.field2id_token["item_id"], trained.cpu().state_dict()
@@ -118,12 +119,13 @@ def test_bad_questions_are_named(model):
             ask()
 
 
-@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
-def test_a_final_fit_serves_all_the_data_and_reports_the_honest_test(shop, name):
-    run, result = (recbole_ggcf.train(shop, name, epochs=5, final_fit=x) for x in (False, True))
-    assert result.test == run.test
-    assert recbole_ggcf.load(result.directory)._saved.seen_in_graph.sum() == 480
-    assert recbole_ggcf.load(run.directory)._saved.seen_in_graph.sum() == 400
+def test_ids_may_be_asked_for_as_they_were_trained_on():
+    numbers = TABLE.assign(user=TABLE.user.str[1:].astype(float), item=TABLE.item.str[1:].map(int))
+    model = recbole_ggcf.load(recbole_ggcf.train(numbers, epochs=1).directory)
+    expected = model.recommend(["3", "7"])
+    for ids in [3.0, 7], np.float32([3, 7]), torch.tensor([3, 7]), list(torch.tensor([3.0, 7])):
+        assert model.recommend(ids).equals(expected)
+    assert model.recommend(torch.tensor(3)).equals(model.recommend("3"))
 
 
 @given(st.integers(1, 3000), st.integers(1, 40), st.sampled_from([3, 10**6]))

@@ -14,7 +14,7 @@ from recbole.data.interaction import Interaction
 from recbole.sampler import Sampler
 from torch import Tensor
 
-from recbole_ggcf.data.dataset import take
+from recbole_ggcf.data.splitting import take
 from recbole_ggcf.errors import InputError
 
 
@@ -37,8 +37,11 @@ class UsedItems:
         return self._sets[users]
 
     def holds(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """Whether each user has had each item. Only pairs whose hash is taken are looked up."""
-        held = self._taken[self._hash(users, items)]
+        """Whether each user has had each item.
+
+        Looking a pair up is slow, so a table of the hashes of all pairs rules most out first.
+        """
+        held = self._hashes_in_use[self._hash(users, items)]
         if len(places := np.flatnonzero(held)):
             held[places] = self.pairs[users[places], items[places]]
         return held
@@ -47,10 +50,10 @@ class UsedItems:
         return (users.astype(np.int64) * self.pairs.shape[1] + items) & (self._slots - 1)
 
     @cached_property
-    def _taken(self) -> np.ndarray:
-        taken = np.zeros(self._slots, dtype=bool)
-        taken[self._hash(*self.pairs.tocoo().coords)] = True
-        return taken
+    def _hashes_in_use(self) -> np.ndarray:
+        in_use = np.zeros(self._slots, dtype=bool)
+        in_use[self._hash(*self.pairs.tocoo().coords)] = True
+        return in_use
 
     @cached_property
     def _sets(self) -> np.ndarray:
@@ -65,40 +68,40 @@ class MatrixSampler(Sampler):
     def sample_by_key_ids(self, key_ids: Sequence[int], num: int) -> Tensor:
         """`num` items for each user that the user has not had, laid out as RecBole does."""
         users = np.tile(key_ids, num)
-        items, open_ = np.empty(len(users), dtype=np.int64), np.arange(len(users))
-        rounds = 0
-        while len(open_):
-            items[open_] = self.sampling(len(open_))
-            open_ = open_[self.used_ids.holds(users[open_], items[open_])]
-            if (rounds := rounds + 1) == 100:
-                self._require_unused_items(users[open_])
+        items, undecided = np.empty(len(users), dtype=np.int64), np.arange(len(users))
+        while len(undecided):
+            items[undecided] = self.sampling(len(undecided))
+            undecided = undecided[self.used_ids.holds(users[undecided], items[undecided])]
         return torch.from_numpy(items)
 
-    def _require_unused_items(self, users: np.ndarray) -> None:
-        full = users[np.diff(self.used_ids.pairs.indptr)[users] == self.item_num - 1]
-        if len(full):
-            name = self.datasets[0].id2token(self.uid_field, full[0])
-            raise InputError(
-                f"User {name!r} has every item, so there is none to rank below them. "
-                "Leave such users out, for example with user_inter_num_interval."
-            )
+    def has_every_item(self) -> np.ndarray:
+        """For each user, whether no item is left to draw for them."""
+        return np.diff(self.used_ids.pairs.indptr) == self.item_num - 1
 
 
 class TrainLoader(stock.TrainDataLoader):
+    """A user who has every item has no negative, and so is in the graph but in no batch."""
+
     def _init_batch_size_and_step(self) -> None:
         super()._init_batch_size_and_step()
         self.sample_size = 1  # Or RecBole makes a Python list of all rows, which we never use.
+        self._rows = self._dataset.inter_feat
+        is_full = self._sampler.has_every_item()
+        if self.neg_sample_args["distribution"] != "none" and is_full.any():
+            self._rows = self._dataset.where(self.uid_field, ~is_full).inter_feat
+        if not len(self._rows):
+            raise InputError("Every user has every item, so there is nothing to rank below them.")
 
     def __len__(self) -> int:
-        return -(-len(self._dataset) // self.step)
+        return -(-len(self._rows) // self.step)
 
     def __iter__(self) -> Iterator[Interaction]:
-        dataset, size = self._dataset, len(self._dataset)
+        dataset, size = self._dataset, len(self._rows)
         order = (
             torch.randperm(size, generator=self.generator) if self.shuffle else torch.arange(size)
         )
-        for rows in order.split(self.step):
-            batch = dataset.join(take(dataset.inter_feat, rows))
+        for rows in order.split(min(self.step, size)):
+            batch = dataset.join(take(self._rows, rows))
             yield self._neg_sampling(self.transform(dataset, batch))
 
 

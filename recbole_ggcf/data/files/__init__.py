@@ -1,0 +1,1 @@
+"""Users' files and tables, made into one clean data frame."""

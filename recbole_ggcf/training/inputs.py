@@ -1,0 +1,38 @@
+"""Tables in memory become files in the output folder, and are read and resumed like any other."""
+
+from pathlib import Path
+from typing import Any
+
+from recbole.config import Config
+
+from recbole_ggcf.data.files.interactions import as_parquet
+from recbole_ggcf.data.files.memory import from_memory, is_in_memory
+from recbole_ggcf.data.files.table import Table
+from recbole_ggcf.data.reading import file_options, wanted_fields
+
+COPIES = {
+    "data_file": "dataframe.parquet",
+    "valid_file": "dataframe.valid.parquet",
+    "test_file": "dataframe.test.parquet",
+}
+
+
+def take_tables(settings: dict[str, Any]) -> dict[str, Table]:
+    """The tables among the settings, by the names of the files that take their places there."""
+    tables = {}
+    for key, name in zip(("dataset", "valid_file", "test_file"), COPIES.values(), strict=True):
+        if is_in_memory(settings.get(key)):
+            tables[name], settings[key] = from_memory(settings[key]), name
+    return tables
+
+
+def as_files(tables: dict[str, Table], config: Config) -> dict[str, bytes]:
+    fields, options = wanted_fields(config), file_options(config)
+    return {name: as_parquet(table, fields, options) for name, table in tables.items()}
+
+
+def use_copies(config: Config, folder: Path) -> None:
+    """Wherever the folder is now."""
+    for key, name in COPIES.items():
+        if (folder / name).exists():
+            config[key] = str((folder / name).absolute())
