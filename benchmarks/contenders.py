@@ -53,7 +53,7 @@ def measure(contender: str, settings: Settings, phases: Collection[str]) -> Figu
 def measure_reading(path: str) -> Figures:
     """From a user's own file to the data set."""
     from recbole_ggcf.data.dataset import InteractionDataset
-    from recbole_ggcf.training.settings import configure
+    from recbole_ggcf.training.configuration import configure
 
     config = configure({"dataset": path})
     return {"read": seconds(lambda: InteractionDataset(config))}
@@ -94,14 +94,13 @@ def _evaluate(trainer: Any, valid_data: Any) -> None:
 
 def _ours(settings: Settings) -> Callable[[], Ready]:
     from recbole_ggcf.data.dataset import InteractionDataset
-    from recbole_ggcf.integration.trainer import FastTrainer
-    from recbole_ggcf.training.settings import configure
-    from recbole_ggcf.training.training import Training
+    from recbole_ggcf.training.configuration import configure
+    from recbole_ggcf.training.fit import Fit
 
     def prepare() -> Ready:
         config = configure(settings)
-        run = Training(config, InteractionDataset(config))
-        trainer, loss = FastTrainer(config, run.model), run.model.calculate_loss
+        run = Fit(config, InteractionDataset(config))
+        trainer, loss = run.trainer, run.model.calculate_loss
         return Ready(trainer, run.train_data, run.valid_data, lambda x: trainer.train_step(x, loss))
 
     return prepare

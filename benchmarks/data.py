@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recbole_ggcf.data.reading import atomic_files
-from recbole_ggcf.values import PROPERTIES, read_settings
+from recbole_ggcf.settings.values import PROPERTIES, read_settings
 
 
 def public(name: str, data_path: Path, scratch: Path) -> dict[str, Any]:

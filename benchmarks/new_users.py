@@ -9,8 +9,8 @@ import pandas as pd
 import recbole_ggcf
 from benchmarks.suites import Rows, Settings
 from recbole_ggcf.data.dataset import InteractionDataset
-from recbole_ggcf.training.settings import configure
-from recbole_ggcf.training.training import Training
+from recbole_ggcf.training.configuration import configure
+from recbole_ggcf.training.fit import Fit
 
 Ranking = Callable[[str], Iterable[str]]
 _DISCOUNTS = 1 / np.log2(np.arange(2, 12))
@@ -48,11 +48,11 @@ def _measure(parts: list[pd.DataFrame], scratch: Path, model: str) -> dict[str, 
 
 def _split(settings: Settings, scratch: Path) -> list[pd.DataFrame]:
     config = configure(settings | {"checkpoint_dir": str(scratch)})
-    training = Training(config, data := InteractionDataset(config))
+    fit = Fit(config, data := InteractionDataset(config))
     fields = {"user": data.uid_field, "item": data.iid_field}
     return [
         pd.DataFrame({name: data.id2token(x, loader.dataset[x]) for name, x in fields.items()})
-        for loader in (training.train_data, training.valid_data, training.test_data)
+        for loader in (fit.train_data, fit.valid_data, fit.test_data)
     ]
 
 

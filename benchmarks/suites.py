@@ -10,7 +10,7 @@ from unittest import mock
 from benchmarks import data, serving
 from benchmarks.contenders import measure, measure_reading, measure_run
 from benchmarks.measuring import command_seconds, isolated
-from recbole_ggcf.values import PROPERTIES, read_settings
+from recbole_ggcf.settings.values import PROPERTIES, read_settings
 
 Rows = Iterator[dict[str, str]]
 Settings = dict[str, Any]

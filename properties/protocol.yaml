@@ -25,4 +25,5 @@ final_fit: auto
 metrics: [Recall, NDCG, MRR, Hit, Precision]
 topk: [10, 20]
 valid_metric: NDCG@10
+tail_ratio: ~
 eval_batch_size: 131072

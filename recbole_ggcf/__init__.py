@@ -6,36 +6,32 @@ from typing import TYPE_CHECKING, Any
 from recbole_ggcf.errors import InputError, TrainingError
 
 if TYPE_CHECKING:
-    from recbole_ggcf.integration.quick_start import register
-    from recbole_ggcf.models.ggcf import GGCF, GGCFPlus
-    from recbole_ggcf.serving.recommender import Recommender, load
-    from recbole_ggcf.training.run import Run, resume, train
+    from recbole_ggcf.experiments.comparison import compare as compare
+    from recbole_ggcf.experiments.tuning import tune as tune
+    from recbole_ggcf.integration.quick_start import register as register
+    from recbole_ggcf.models.ggcf import GGCF as GGCF
+    from recbole_ggcf.models.ggcf import GGCFPlus as GGCFPlus
+    from recbole_ggcf.models.losses import Loss as Loss
+    from recbole_ggcf.serving.recommender import Recommender as Recommender
+    from recbole_ggcf.serving.recommender import load as load
+    from recbole_ggcf.training.run import Run as Run
+    from recbole_ggcf.training.run import resume as resume
+    from recbole_ggcf.training.run import train as train
 
 __version__ = "0.1.0"
-__all__ = [
-    "GGCF",
-    "GGCFPlus",
-    "InputError",
-    "Recommender",
-    "Run",
-    "TrainingError",
-    "load",
-    "register",
-    "resume",
-    "train",
-]
 
 # Imported on first use: `--help` and serving must not wait for torch and RecBole.
 _HOMES = {
-    "GGCF": "models.ggcf",
-    "GGCFPlus": "models.ggcf",
-    "Recommender": "serving.recommender",
-    "Run": "training.run",
-    "load": "serving.recommender",
+    "compare": "experiments.comparison",
+    "tune": "experiments.tuning",
     "register": "integration.quick_start",
-    "resume": "training.run",
-    "train": "training.run",
+    "Loss": "models.losses",
+    **dict.fromkeys(["GGCF", "GGCFPlus"], "models.ggcf"),
+    **dict.fromkeys(["Recommender", "load"], "serving.recommender"),
+    **dict.fromkeys(["Run", "resume", "train"], "training.run"),
 }
+__all__ = ["InputError", "TrainingError"]
+__all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 import sys
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -39,6 +40,13 @@ def atomic(tmp_path_factory):
 def run(shop, tmp_path_factory):
     """A finished run. Tests must leave its folder as it is."""
     return recbole_ggcf.train(shop, epochs=5, output=tmp_path_factory.mktemp("run"))
+
+
+@pytest.fixture(scope="session")
+def offline():
+    """Ray starts only where it has nothing but loopback to reach."""
+    if [name for name, state in psutil.net_if_stats().items() if state.isup] != ["lo"]:
+        pytest.skip("starts Ray, so it runs only under tests/offline")
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ import pytest
 import torch
 
 from recbole_ggcf.data.dataset import InteractionDataset
-from recbole_ggcf.training.settings import configure
-from recbole_ggcf.training.training import Training
+from recbole_ggcf.training.configuration import configure
+from recbole_ggcf.training.fit import Fit
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "recbole_ggcf"]
@@ -51,7 +51,7 @@ def read(dataset, **settings):
 def prepare(dataset, **settings):
     """Data, model and trainer, before the first step. On the CPU unless asked otherwise."""
     data = read(dataset, **{"use_gpu": False} | settings)
-    return Training(data.config, data)
+    return Fit(data.config, data)
 
 
 def pairs(dataset):
@@ -59,6 +59,10 @@ def pairs(dataset):
     fields = dataset.uid_field, dataset.iid_field
     columns = (dataset.id2token(field, np.asarray(dataset.inter_feat[field])) for field in fields)
     return list(zip(*columns, strict=True))
+
+
+def triples(model, batch):
+    return model.nodes(*model.batch(batch)).view(3, -1)
 
 
 def gradients(model, loss):

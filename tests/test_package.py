@@ -29,3 +29,9 @@ def test_a_wheel_built_from_a_git_url_trains_outside_the_checkout(shop, tmp_path
     words = "train", "--dataset", shop, "--epochs=1", "--config_files=paper.yaml"
     assert "ndcg@10" in call("site/bin/recbole-ggcf", *words, env=installed)
     assert list(Path("site").rglob("*.nbi"))  # The installed copy compiled its kernels.
+
+
+def test_the_repository_has_no_symbolic_link_and_the_source_no_mock():
+    assert "120000 " not in call("git", "ls-files", "--stage", cwd=ROOT)
+    sources = (ROOT / "recbole_ggcf").rglob("*.py")
+    assert not [file for file in sources if "unittest" in file.read_text(encoding="utf-8")]

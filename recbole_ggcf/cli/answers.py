@@ -41,7 +41,7 @@ def chosen_ids(ids: list[str] | None, file: str | None) -> list[str] | None:
 
 
 def print_csv(tables: Iterable["pd.DataFrame"], options: argparse.Namespace) -> None:
-    from recbole_ggcf.spreadsheets import to_csv
+    from recbole_ggcf.output.spreadsheets import to_csv
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

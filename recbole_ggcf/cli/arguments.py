@@ -7,30 +7,19 @@ from typing import Any
 
 from recbole_ggcf.errors import InputError
 
-SETTINGS_HELP = """\
-settings:
-  Any setting of RecBole or of the model can follow, as --key value or --key=value.
 
-  --n_layers K            depth of a graph model
-  --embedding_size D      columns in each space
-  --variant NAME          full, euclidean, hyperbolic or no_interaction
-  --learning_rate X, --reg_weight X, --temperature X, --epochs N, --seed N
-  --topk K, --threads N, --use_gpu false, --show_progress false
+def settings_help() -> str:
+    from recbole_ggcf.settings.schema import GROUPS
 
-  --columns SPEC          user=buyer,item=isbn or, in order, user,item,rating,timestamp
-  --format lists          a user and all their items on each line
-  --delimiter X, --quotes none|backslash, --sheet NAME, --time_format '%d/%m/%Y'
-  --encoding NAME         of a text file that is not UTF-8
-  --min_rating X          keep ratings of X and more
-  --min_interactions N    keep users and items with N or more (the N-core)
-  --split time            hold out each user's latest items, not random ones
-  --test_file FILE        your own test pairs; validation is carved out of train
-"""
+    lines = ["Any setting of RecBole or of the model can follow, as --key value or --key=value."]
+    for group in GROUPS:
+        lines += ["", f"{group.__doc__}:"]
+        lines += [f"  --{key:25}{x.__metadata__[-1]}" for key, x in group.__annotations__.items()]
+    return "\n".join(lines)
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(settings={})
-    parser.epilog = SETTINGS_HELP
     parser.add_argument(
         "--dataset",
         "-d",
@@ -43,7 +32,6 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         "--config_files",
         nargs="+",
         action="extend",
-        default=[],
         metavar="YAML",
         help="files of settings; later ones win, and the command line wins over all",
     )
@@ -60,16 +48,10 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--address", metavar="RAY", help="a Ray cluster, such as auto or host:6379")
 
 
-def given_settings(options: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """The free settings, and those of the named arguments that were given."""
-    named = {name: getattr(options, name) for name in ("data_path", *names)}
-    return options.settings | {name: x for name, x in named.items() if x is not None}
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
+def keywords(options: argparse.Namespace) -> dict[str, Any]:
+    """The free settings and the options that were given, as the command's function takes them."""
+    given = {k: x for k, x in vars(options).items() if x is not None and k != "command"}
+    return given.pop("settings") | given
 
 
 def parse_settings(words: Sequence[str]) -> dict[str, str]:

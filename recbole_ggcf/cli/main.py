@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from recbole_ggcf import __version__
 from recbole_ggcf.cli import compare, export, recommend, similar, train, tune
-from recbole_ggcf.cli.arguments import parse_settings
+from recbole_ggcf.cli.arguments import parse_settings, settings_help
 from recbole_ggcf.errors import InputError, TrainingError
 
 COMMANDS = {
@@ -72,6 +72,11 @@ class _Expendable:
 
 
 class _Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        """The schema is imported only now, so that no other command waits for it."""
+        has_settings = self.get_default("settings") is not None
+        return super().format_help() + (f"\n{settings_help()}\n" if has_settings else "")
+
     def _parse_optional(self, word: str) -> Any:
         """Where ids are expected, one such as -9xKq is not an option."""
         is_option = word.partition("=")[0] in self._option_string_actions
@@ -90,13 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, module in COMMANDS.items():
         summary = str(module.__doc__)
         module.define(
-            commands.add_parser(
-                name,
-                help=summary,
-                description=summary,
-                allow_abbrev=False,
-                formatter_class=argparse.RawDescriptionHelpFormatter,
-            )
+            commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         )
     return parser
 

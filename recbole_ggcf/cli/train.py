@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 import recbole_ggcf
-from recbole_ggcf.cli.arguments import add_data_arguments, given_settings
+from recbole_ggcf.cli.arguments import add_data_arguments, keywords
 from recbole_ggcf.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,39 +17,35 @@ def define(parser: argparse.ArgumentParser) -> None:
         "--model",
         "-m",
         help="GGCF (the default), GGCFPlus (our own recipe), HyperML, "
-        "or a general recommender of RecBole such as LightGCN",
+        "a general recommender of RecBole such as LightGCN, or your own as module:Class",
     )
     parser.add_argument("--output", metavar="DIR", help="the run's folder (a new one in saved/)")
     parser.add_argument("--resume", metavar="DIR", help="finish the interrupted run in this folder")
-    parser.add_argument(
-        "--final_fit",
-        nargs="?",
-        const="true",
-        metavar="true|false",
-        help="after the test, go on fitting the saved model on all rows (true for your own files)",
-    )
 
 
 def run(options: argparse.Namespace) -> None:
-    settings = given_settings(options, "dataset", "model", "output", "final_fit")
+    given = keywords(options)
     if not options.resume:
-        result = recbole_ggcf.train(config_files=options.config_files, **settings)
-    elif settings or options.config_files:
-        raise InputError("--resume takes nothing else: a run keeps the settings it started with.")
+        print(summary(recbole_ggcf.train(**given)))
+    elif given.keys() - {"resume", "model"}:
+        raise InputError("--resume takes nothing else but --model: a run keeps its settings.")
     else:
-        result = recbole_ggcf.resume(options.resume)
-    print(summary(result))
+        print(summary(recbole_ggcf.resume(options.resume, options.model)))
 
 
 def summary(result: "Run") -> str:
-    from recbole_ggcf.data.splitting import describe_split
+    from recbole_ggcf.data.splitting import describe_protocol
 
     data, metrics = result.data, list(result.test or result.valid)
+    tuned = ", ".join(f"{key} {x}" for key, x in result.config.get("tuned_values", {}).items())
     lines = [
         f"{result.model} on {result.dataset}: {data['users']:,} users, {data['items']:,} items, "
         f"{data['interactions']:,} interactions",
         *(f"Dropped {count:,} rows {reason}" for reason, count in data["dropped"].items()),
-        *([describe_split(data)] if "split" in data else []),  # Not in the results of 0.1.0.
+        *(
+            [describe_protocol(result.config, data)] if "split" in data else []
+        ),  # Not in the results of 0.1.0.
+        *([f"Tuned for this data set: {tuned}"] if tuned else []),
         f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, "
         f"{result.seconds:.0f} s",
         "",

@@ -2,7 +2,8 @@
 
 import argparse
 
-from recbole_ggcf.cli.arguments import add_experiment_arguments, given_settings, positive
+import recbole_ggcf
+from recbole_ggcf.cli.arguments import add_experiment_arguments, keywords
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def define(parser: argparse.ArgumentParser) -> None:
         help="the search space (for GGCF hyper.test, else 24 trials of search/MODEL.test)",
     )
     parser.add_argument(
-        "--trials", type=positive, metavar="N", help="sample N points, in place of the full grid"
+        "--trials", type=int, metavar="N", help="sample N points, in place of the full grid"
     )
     parser.add_argument(
         "--prune_after",
@@ -26,8 +27,4 @@ def define(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from recbole_ggcf.experiments.tuning import tune
-
-    settings = given_settings(options, "dataset", "model")
-    search = options.params_file, options.trials, options.prune_after
-    print(tune(options.config_files, settings, *search, options.output, options.address))
+    print(recbole_ggcf.tune(**keywords(options)).attrs["summary"])

@@ -24,7 +24,7 @@ class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         logger.info(self.reading_report())
-        self.digest = self._digest()
+        self.all_pairs, self.digest = len(self), self._digest()  # Its parts keep these.
         self._bind(config)
 
     def with_config(self, config: Config) -> Self:
@@ -45,7 +45,7 @@ class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
         }
 
     def _bind(self, config: Config) -> None:
-        self.config, config.data_digest = config, self.digest
+        self.config = config
         if config["expected_data"] not in (None, self.digest):
             raise InputError(
                 f"The data of {self.dataset_name} is not the data that this run started with: "

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.files import write_atomically
+from recbole_ggcf.output.files import write_atomically
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,9 @@ from recbole.data.dataset import Dataset
 from recbole.utils import FeatureType
 
 from recbole_ggcf.data.files.cells import seconds
-from recbole_ggcf.data.reading import DATE, PART
+from recbole_ggcf.data.reading import PART
 from recbole_ggcf.errors import InputError
+from recbole_ggcf.settings.values import DATE
 
 
 class FilteringDataset(Dataset):

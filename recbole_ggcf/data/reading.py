@@ -1,6 +1,5 @@
 """The part of our RecBole data set that finds and reads its files."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,10 @@ from recbole_ggcf.data.files.formats import open_table
 from recbole_ggcf.data.files.interactions import Wanted, read_interactions
 from recbole_ggcf.data.files.table import Options
 from recbole_ggcf.errors import InputError, did_you_mean
+from recbole_ggcf.settings.values import DATE
 
 OWN_FILES = "data_file", "valid_file", "test_file"
 PART = "__part__"  # For fixed splits: the place of a row's file among train, valid and test.
-DATE = re.compile(r"\d{4}-\d\d[^,\])]*")  # As the bound of an interval.
 
 
 class ReadingDataset(Dataset):

@@ -94,12 +94,15 @@ class SplittingDataset(Dataset):
         return self.copy(take(self.inter_feat, torch.from_numpy(rows)))
 
 
-def describe_split(facts: Mapping[str, Any]) -> str:
+def describe_protocol(settings: Any, facts: Mapping[str, Any]) -> str:
     if facts["split"] == "none":
         return "Split: none. All rows were trained on, so there are no metrics."
-    untrained = facts["untrained_test_users"]
-    left_out = f", and leaves out {untrained:,} who have no training row" if untrained else ""
-    return f"Split: {facts['split']}. The test covers {facts['tested_users']:,} users{left_out}."
+    shares = settings["eval_args"]["split"].get("RS", ()) if facts["split"] != "fixed" else ()
+    split = f"{facts['split']} {':'.join(f'{share:g}' for share in shares)}".strip()
+    mode, untrained = settings["eval_args"]["mode"]["test"], facts["untrained_test_users"]
+    return f"Split: {split}. Ranking: {mode}. The test covers {facts['tested_users']:,} users" + (
+        f", and leaves out {untrained:,} who have no training row." if untrained else "."
+    )
 
 
 def take(interaction: Interaction, rows: torch.Tensor) -> Interaction:

@@ -7,7 +7,6 @@ import secrets
 import socket
 import tempfile
 from collections.abc import Iterator
-from unittest import mock
 from urllib.parse import urlsplit
 
 import psutil
@@ -17,6 +16,7 @@ from ray._private import ray_constants
 from ray._private.node import Node
 
 from recbole_ggcf.errors import InputError
+from recbole_ggcf.integration.patching import replaced
 
 _QUIET_TUNE = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -39,10 +39,28 @@ def connected(address: str | None) -> Iterator[str]:
         tempfile.TemporaryDirectory(
             prefix="ggcf", dir=parent, ignore_cleanup_errors=True
         ) as scratch,
-        mock.patch.dict(os.environ, _QUIET_TUNE),
-        _join(address) if address else _embed(scratch),
+        _environment(**_QUIET_TUNE),
+        _ray(address, scratch),
     ):
         yield scratch
+
+
+def _ray(address: str | None, scratch: str) -> contextlib.AbstractContextManager[None]:
+    if ray.is_initialized():  # The caller's own, as in a notebook.
+        return contextlib.nullcontext()
+    return _join(address) if address else _embed(scratch)
+
+
+@contextlib.contextmanager
+def _environment(**values: str) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 @contextlib.contextmanager
@@ -64,10 +82,10 @@ def _embed(scratch: str) -> Iterator[None]:
     others = set(psutil.Process().children(recursive=True))
     with (
         # Given no token, a current Ray leaves one in the home folder.
-        mock.patch.dict(os.environ, _PRIVATE_RAY, RAY_AUTH_TOKEN=secrets.token_hex(32)),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        _environment(**_PRIVATE_RAY, RAY_AUTH_TOKEN=secrets.token_hex(32)),
+        replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # Even with the dashboard and statistics off, this server probes cloud metadata addresses.
-        mock.patch.object(Node, "start_api_server"),
+        replaced(Node, "start_api_server", lambda *args, **kwargs: None),
     ):
         try:
             ray.init(

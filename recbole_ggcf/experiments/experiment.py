@@ -1,7 +1,8 @@
 """What tuning and comparison share: one data set, one protocol, and a folder that can continue."""
 
 import contextlib
-import json
+import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,13 @@ from recbole.config import Config
 from recbole.utils import dataset_arguments
 
 from recbole_ggcf.data.dataset import InteractionDataset
-from recbole_ggcf.data.files.table import Options
+from recbole_ggcf.data.files.table import Table
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.experiments.runner import Runner
+from recbole_ggcf.experiments.runner import TrialRunner
+from recbole_ggcf.output.files import write_atomically
+from recbole_ggcf.settings import schema
+from recbole_ggcf.training.configuration import configure
+from recbole_ggcf.training.fit import require_workable
 from recbole_ggcf.training.folder import (
     contents,
     locked,
@@ -22,16 +27,16 @@ from recbole_ggcf.training.folder import (
     without_places,
     write_json,
 )
+from recbole_ggcf.training.inputs import as_files, use_copies
+from recbole_ggcf.training.process import kept_generators
 from recbole_ggcf.training.progress import logger, logging_to
-from recbole_ggcf.training.settings import configure
-from recbole_ggcf.training.training import require_workable
 
 PLAN = "plan.json"
 # These decide what is measured, and on which pairs, so they cannot differ within an experiment.
 PROTOCOL = (
-    *("dataset", "data_path", "data_file", "valid_file", "test_file", *Options._fields),
-    *("min_rating", "min_interactions", "split", *dataset_arguments),
-    *("seed", "eval_args", "repeatable", "metrics", "topk", "valid_metric"),
+    *("dataset", "data_path", "data_file", "seed", "repeatable", *dataset_arguments),
+    *(schema.Files.__annotations__ | schema.Filters.__annotations__),
+    *(key for key in schema.Evaluation.__annotations__ if key != "eval_batch_size"),
 )
 
 
@@ -49,9 +54,10 @@ def experiment(
     command: str,
     configs: Mapping[str, Config],
     options: Mapping[str, Any],
-    output: str | None,
+    tables: dict[str, Table],
+    output: str | os.PathLike[str] | None,
     address: str | None,
-) -> Iterator[Runner]:
+) -> Iterator[TrialRunner]:
     """Check the named configurations, read their data once, and claim the folder."""
     first = next(iter(configs.values()))
     for name, config in configs.items():
@@ -62,7 +68,8 @@ def experiment(
                     f"and {first[key]} for {next(iter(configs))}."
                 )
     settings = {name: without_places(config) for name, config in configs.items()}
-    dataset = InteractionDataset(first)
+    copies = as_files(tables, first)
+    dataset = _read(first, copies)
     for config in configs.values():
         require_workable(config, dataset)
     plan = {"command": command, "data": dataset.digest, **options, "settings": settings}
@@ -80,20 +87,31 @@ def experiment(
                 "They cannot be mixed with new ones; choose another --output."
             )
         write_json(folder / PLAN, plan)
-        with logging_to(folder / f"{command}.log", first["show_progress"]):
+        for name, content in copies.items():
+            write_atomically(folder / name, content)
+        with logging_to(folder / f"{command}.log", first["show_progress"]), kept_generators():
             logger.info(dataset.reading_report())
             try:
-                with Runner(folder, dataset, address) as runner:
+                with TrialRunner(folder, dataset, address) as runner:
                     yield runner
             except KeyboardInterrupt:
                 logger.warning("To continue, run the same command with --output %s", folder)
                 raise
 
 
+def _read(config: Config, copies: Mapping[str, bytes]) -> InteractionDataset:
+    """Before the folder is touched, which may hold the results for other data."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in copies.items():
+            Path(scratch, name).write_bytes(content)
+        use_copies(config, Path(scratch))
+        return InteractionDataset(config)
+
+
 def _change(old: Any, new: Any, name: str = "") -> str | None:
     """The first entry that differs, if any."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
-        if old == json.loads(json.dumps(new)):
+        if old == new:
             return None
         return "data set" if name == "data" else f"{name} ({old}, now {new})"
     if name == "settings" and list(old) != list(new):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from recbole.config import Config
 
-from recbole_ggcf.experiments.tables import Table
-from recbole_ggcf.plots import figure, metric_label
+from recbole_ggcf.experiments.report import Table
+from recbole_ggcf.output.plots import figure, metric_label
 
 
 def plot_searched_depths(path: Path, config: Config, trials: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,11 +17,12 @@ from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.experiments.cluster import connected
 from recbole_ggcf.experiments.trial import Outcome, Trial, Worker
+from recbole_ggcf.settings.defaults import is_shipped
 from recbole_ggcf.training.folder import read_json, write_json
 from recbole_ggcf.training.progress import logger, progress_bar
 
 
-class Runner(contextlib.ExitStack):
+class TrialRunner(contextlib.ExitStack):
     """Starts Ray only when a trial is missing, and stops it on leaving the `with` block."""
 
     def __init__(self, folder: Path, dataset: InteractionDataset, address: str | None) -> None:
@@ -47,6 +49,10 @@ class Runner(contextlib.ExitStack):
                 raise InputError(f"threads is {threads}, but this machine has {cores:.0f} cores.")
             logger.warning("Waiting for the cluster to get a node with %d cores.", threads)
         has_gpu = self.dataset.config["use_gpu"] and "GPU" in ray.cluster_resources()
+        for model in {trial.model for trial in trials if not is_shipped(trial.model)}:
+            ray.cloudpickle.register_pickle_by_value(
+                sys.modules[model.__module__.partition(".")[0]]
+            )
         worker = tune.with_parameters(
             Worker, trials=trials, dataset=self.dataset, epochs_a_step=prune_after
         )

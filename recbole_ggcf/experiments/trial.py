@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import time
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -11,13 +10,15 @@ import numpy as np
 import torch
 import torch._dynamo  # Any optimizer imports it, and a worker's first trial should not be charged.
 from ray import tune
+from recbole.config import Config
 from recbole.utils import ModelType
 
 from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.models.catalogue import admit_model
+from recbole_ggcf.training.configuration import RunConfig
+from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.process import borrowed_process
-from recbole_ggcf.training.settings import RunConfig
-from recbole_ggcf.training.trainer import MemoryTrainer
-from recbole_ggcf.training.training import Training
 
 POPULAR_SHARE = 0.2
 
@@ -26,7 +27,14 @@ POPULAR_SHARE = 0.2
 class Trial:
     name: str
     settings: dict[str, Any]
+    model: type  # A worker may have no other way to the user's own class.
     tested: bool = False
+
+    @classmethod
+    def of(cls, name: str, config: Config, tested: bool = False, **changes: Any) -> "Trial":
+        # Ray shows a trial only the GPU that it has given it, as number 0.
+        gpu = {"gpu_id": 0} if config["gpu_id"] != "" else {}
+        return cls(name, stored_settings(config) | gpu | changes, config.model_class, tested)
 
 
 @dataclass
@@ -84,38 +92,34 @@ class Worker(tune.Trainable):
 def _steps(
     trial: Trial, dataset: InteractionDataset, epochs_a_step: int | None
 ) -> Generator[tuple[Outcome, float]]:
-    started = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, borrowed_process(trial.settings["threads"]):
-        config = RunConfig(trial.settings | {"checkpoint_dir": scratch} | _own_gpu(trial))
-        training = Training(config, dataset, MemoryTrainer)
-        trainer = training.trainer
+        config = RunConfig(
+            trial.settings | {"model": admit_model(trial.model), "checkpoint_dir": scratch}
+        )
+        fit = Fit(config, dataset)
+        trainer = fit.trainer
 
         def report(status: str) -> tuple[Outcome, float]:
             outcome = Outcome(status, epochs=len(trainer.history), best_epoch=trainer.best_epoch)
-            outcome.seconds = round(time.monotonic() - started, 2)
-            outcome.parameters = _count_parameters(training.model)
-            if trainer.best_epoch and training.valid:
-                outcome.valid, outcome.valid_score = training.valid, trainer.best_valid_score
+            outcome.seconds = round(fit.checkpoints.seconds, 2)
+            outcome.parameters = _count_parameters(fit.model)
+            if trainer.best_epoch and fit.valid:
+                outcome.valid, outcome.valid_score = fit.valid, trainer.best_valid_score
             return outcome, trainer.best_valid_score * (1 if trainer.valid_metric_bigger else -1)
 
-        for epoch in training.epochs():
+        for epoch in fit.epochs():
             if epochs_a_step and epoch["epoch"] % epochs_a_step == 0 and trainer.best_epoch:
                 yield report("running")
         outcome, merit = report("finished")
         if trial.tested:
-            popular = _popular_items(training)
-            outcome.test, outcome.split = training.test(), training.dataset.split_facts
-            outcome.popular, outcome.tail = training.test(popular), training.test(~popular)
+            popular = _popular_items(fit)
+            outcome.test, outcome.split = fit.test(), fit.dataset.split_facts
+            outcome.popular, outcome.tail = fit.test(popular), fit.test(~popular)
     yield outcome, merit
 
 
-def _own_gpu(trial: Trial) -> dict[str, int]:
-    """Ray shows a trial only the GPU that it has given it, as number 0."""
-    return {"gpu_id": 0} if trial.settings["gpu_id"] != "" else {}
-
-
-def _popular_items(training: Training) -> np.ndarray:
-    data = training.train_data.dataset
+def _popular_items(fit: Fit) -> np.ndarray:
+    data = fit.train_data.dataset
     places = np.argsort(-data.counts(data.iid_field), kind="stable").argsort()
     return places < POPULAR_SHARE * (data.item_num - 1)
 

@@ -8,7 +8,7 @@ from recbole.trainer import HyperTuning, hyper_tuning
 
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.patching import Repair, repair
-from recbole_ggcf.search_space import Range, read_space
+from recbole_ggcf.settings.search_space import Range, read_space
 
 
 def install() -> None:

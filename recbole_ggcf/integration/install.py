@@ -3,18 +3,18 @@
 import functools
 
 from recbole_ggcf.integration import (
-    checkpoints,
     config,
     datasets,
     libraries,
     logs,
     models,
     pipeline,
+    state,
     trainer,
 )
 
 
 @functools.cache
 def install() -> None:
-    for part in libraries, config, datasets, models, checkpoints, logs, trainer, pipeline:
+    for part in libraries, config, datasets, models, state, logs, trainer, pipeline:
         part.install()

@@ -1,11 +1,11 @@
 """RecBole's logs go beside its checkpoints, not into the working folder."""
 
 import contextlib
+import functools
 import logging
 import secrets
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from recbole.config import Config
 from recbole.trainer import Trainer
@@ -14,14 +14,16 @@ from recbole.utils import get_local_time
 from recbole.utils import logger as logger_module
 from torch.utils.tensorboard import SummaryWriter
 
-from recbole_ggcf.integration.patching import Repair, repair
+from recbole_ggcf.integration.patching import Repair, repair, replaced
 
 _handlers: list[logging.Handler] = []
 
 
 def install() -> None:
     repair(logger_module, "init_logger", _init_logger)
-    repair(Trainer, "__init__", _open_tensorboard)
+    repair(Trainer, "__init__", _without_tensorboard)
+    Trainer.tensorboard = functools.cached_property(_open_tensorboard)
+    Trainer.tensorboard.__set_name__(Trainer, "tensorboard")
 
 
 def _new_path(config: Config, folder: str) -> Path:
@@ -48,11 +50,12 @@ def _init_logger(_: Repair, config: Config) -> None:
         root.setLevel(str(config["state"]).upper())
 
 
-def _open_tensorboard(initialise: Repair, trainer: Trainer, config: Config, model: Any) -> None:
-    def writer(_: logging.Logger) -> Any:
-        # A trainer that brings its own writer, as a class attribute, keeps it.
-        own = getattr(trainer, "tensorboard", None)
-        return own or SummaryWriter(str(_new_path(config, "log_tensorboard")))
+def _without_tensorboard(initialise: Repair, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
+    with replaced(trainer_module, "get_tensorboard", lambda logger: None):
+        initialise(trainer, *args, **kwargs)
+    del trainer.tensorboard
 
-    with mock.patch.object(trainer_module, "get_tensorboard", writer):
-        initialise(trainer, config, model)
+
+def _open_tensorboard(trainer: Trainer) -> SummaryWriter:
+    """On first use, so that a trainer which only evaluates writes nothing."""
+    return SummaryWriter(str(_new_path(trainer.config, "log_tensorboard")))

@@ -1,8 +1,5 @@
 """Our models among RecBole's, and repairs to its own."""
 
-import importlib.machinery
-import importlib.util
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +14,13 @@ from torch import Tensor
 
 from recbole_ggcf.errors import InputError, did_you_mean
 from recbole_ggcf.integration.patching import Repair, repair
-from recbole_ggcf.models.catalogue import MODELS, OURS
+from recbole_ggcf.models.catalogue import MODELS, OURS, USERS_OWN, find_model
+from recbole_ggcf.settings.auto import Counts
 
 
 def install() -> None:
-    for name, model_class in OURS.items():  # Where `get_model` looks.
-        place = f"recbole.model.general_recommender.{name.lower()}"
-        module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(place, None))
-        setattr(module, name, model_class)
-        sys.modules[place] = module
-    repair(utils, "get_model", _name_unknown_model)
+    repair(utils, "get_model", _find_model)
+    repair(GeneralRecommender, "__init__", _count_the_data)
     repair(GeneralRecommender, "_load_from_state_dict", _forget_cached_vectors)
     repair(GeneralRecommender, "other_parameter", _without_cached_vectors)
     repair(Pop, "__init__", _count_items)
@@ -34,11 +28,13 @@ def install() -> None:
     repair(NGCF, "forward", _drop_out_only_in_training)
 
 
-def _name_unknown_model(get_model: Repair, model_name: str) -> type:
+def _find_model(get_model: Repair, model_name: str) -> type:
     """RecBole's search ends among models that need LightGBM, and reports that as missing.
 
     On the way it imports SINE, which turns on torch's slow anomaly detection for the process.
     """
+    if model_name in OURS | USERS_OWN or ":" in model_name:
+        return find_model(model_name)
     try:
         with torch.autograd.set_detect_anomaly(torch.is_anomaly_enabled()):
             return get_model(model_name)
@@ -47,6 +43,12 @@ def _name_unknown_model(get_model: Repair, model_name: str) -> type:
             raise  # It exists, and does lack a library or is spelt in another letter case.
         hint = did_you_mean(model_name, MODELS)
         raise InputError(f"There is no model called {model_name}.{hint}") from None
+
+
+def _count_the_data(initialise: Repair, model: Any, config: Config, dataset: Dataset) -> None:
+    """RecBole gives a trainer only the model, and the trainer's `auto` settings need the data."""
+    initialise(model, config, dataset)
+    model.data_counts = Counts.of(dataset)
 
 
 def _forget_cached_vectors(load: Repair, model: GeneralRecommender, *args: Any) -> None:

@@ -1,8 +1,9 @@
-"""The one way in which we change RecBole."""
+"""The ways in which we change other libraries: for good, or for the length of a block."""
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 Repair = Callable[..., Any]
@@ -26,3 +27,13 @@ def repair(owner: Any, name: str, replacement: Repair) -> None:
     for module in list(sys.modules.values()):
         if getattr(module, "__dict__", {}).get(name) is original:
             setattr(module, name, repaired)
+
+
+@contextmanager
+def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    original = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)

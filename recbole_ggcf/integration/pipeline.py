@@ -19,7 +19,9 @@ from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.patching import Repair, repair
 from recbole_ggcf.integration.trainer import FastTrainer
-from recbole_ggcf.models.auto import choose_schedule
+from recbole_ggcf.models.catalogue import USERS_OWN
+from recbole_ggcf.settings.auto import Counts, with_auto
+from recbole_ggcf.settings.defaults import lineage
 
 _GENERAL = ModelType.GENERAL, ModelType.TRADITIONAL
 _PHASES = ["train", "valid", "test"]
@@ -31,7 +33,7 @@ _LOADERS: dict[type, type] = {
 
 def install() -> None:
     repair(data_utils, "create_dataset", _create_dataset)
-    repair(data_utils, "data_preparation", _follow_the_data)
+    repair(data_utils, "data_preparation", _settle_batch_size)
     repair(data_utils, "create_samplers", _create_samplers)
     repair(data_utils, "get_dataloader", _get_dataloader)
     repair(dataloader.NegSampleDataLoader, "get_model", _score_negatives_on_the_host)
@@ -39,14 +41,6 @@ def install() -> None:
     # RecBole's caches are pickles, which it loads unasked and whether or not the files changed.
     repair(data_utils, "load_split_dataloaders", _unless_general)
     repair(data_utils, "save_split_dataloaders", _unless_general)
-
-
-@functools.cache
-def combine(first: type[Trainer], second: type[Trainer]) -> type[Trainer]:
-    """A trainer with the overrides of both."""
-    if issubclass(second, first):
-        return second
-    return type(first.__name__, (first, second), {})
 
 
 def _create_dataset(create: Repair, config: Config) -> Dataset:
@@ -57,9 +51,9 @@ def _create_dataset(create: Repair, config: Config) -> Dataset:
     return InteractionDataset(config)
 
 
-def _follow_the_data(prepare: Repair, config: Config, dataset: Dataset) -> tuple[Any, ...]:
-    choose_schedule(config, dataset)
-    return prepare(config, dataset)
+def _settle_batch_size(prepare: Repair, config: Config, dataset: Dataset) -> tuple[Any, ...]:
+    is_auto = config["train_batch_size"] == "auto"
+    return prepare(with_auto(config, Counts.of(dataset)) if is_auto else config, dataset)
 
 
 def _unless_general(cache: Repair, config: Config, *args: Any, **kwargs: Any) -> Any:
@@ -100,10 +94,19 @@ def _score_negatives_on_the_host(keep: Repair, loader: Any, model: Any) -> None:
 
 
 def _get_dataloader(get: Repair, config: Config, phase: str) -> type:
-    loader: type = get(config, phase)
+    """RecBole chooses by a model's name, so a subclass would not get its parent's loader."""
+    if config["MODEL_TYPE"] not in _GENERAL:
+        return get(config, phase)
+    loader: type = get(config.final_config_dict | {"model": lineage(config.model_class)[0]}, phase)
     return _LOADERS.get(loader, loader) if _takes_our_loaders(config) else loader
 
 
 def _get_trainer(get: Repair, model_type: ModelType, model_name: str) -> type[Trainer]:
-    trainer = get(model_type, model_name)
-    return combine(trainer, FastTrainer) if model_type in _GENERAL else trainer
+    name = lineage(USERS_OWN[model_name])[0] if model_name in USERS_OWN else model_name
+    return _with_ours(get(model_type, name)) if model_type in _GENERAL else get(model_type, name)
+
+
+@functools.cache
+def _with_ours(trainer: type[Trainer]) -> type[Trainer]:
+    """A model that has a trainer of its own, such as RecVAE, keeps that one's overrides."""
+    return FastTrainer if trainer is Trainer else type(trainer.__name__, (trainer, FastTrainer), {})

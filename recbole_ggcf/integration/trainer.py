@@ -1,33 +1,74 @@
-"""RecBole's trainer with a leaner step, and an evaluation that notices broken scores."""
+"""Our one trainer: RecBole's, with a leaner step and evaluation, and epochs one at a time."""
 
 import contextlib
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypedDict
 
+import numpy as np
 import torch
 from recbole.config import Config
 from recbole.data.interaction import Interaction
 from recbole.trainer import Trainer
+from recbole.utils import early_stopping, init_seed
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from recbole_ggcf.errors import TrainingError
-from recbole_ggcf.integration.checkpoints import load_model_state, read_checkpoint
 from recbole_ggcf.integration.collector import RankingCollector
 from recbole_ggcf.integration.patching import Repair, repair
+from recbole_ggcf.integration.state import load_model_state, read_checkpoint
 from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.settings.auto import with_auto
 
 
 def install() -> None:
+    repair(Trainer, "__init__", _settle_auto)
     repair(Trainer, "_build_optimizer", _use_parameter_groups)
     repair(Trainer, "_check_nan", lambda _, trainer, loss: _require_finite(loss.item(), "loss"))
 
 
+class Epoch(TypedDict):
+    epoch: int  # From 1.
+    loss: float  # The mean over the steps.
+    valid: dict[str, float]  # Empty if this epoch was not validated.
+
+
 class FastTrainer(Trainer):
+    best_valid_score: float
+    cur_step: int  # Validations since the best one.
+
     def __init__(self, config: Config, model: nn.Module) -> None:
         super().__init__(config, model)
         self.eval_collector = RankingCollector(config)
+        self.history: list[Epoch] = []
+        self.best_epoch = 0
+
+    def run(self, train_data: Any, valid_data: Any) -> Iterator[Epoch]:
+        """The epochs after those of `history`, until validation stops improving."""
+        self.eval_collector.data_collect(train_data)
+        if self.config["train_neg_sample_args"]["dynamic"]:
+            train_data.get_model(self.model)
+        every = min(self.eval_step, self.epochs) if valid_data else 0
+        while (done := len(self.history)) < self.epochs and self.cur_step <= self.stopping_step:
+            # A seed for each epoch, so that a resumed run draws what an unbroken one would.
+            seed = int(np.random.SeedSequence([self.config["seed"], done]).generate_state(1)[0])
+            init_seed(seed, self.config["reproducibility"])
+            train_data.generator.manual_seed(seed)
+            if self.config["m_step"] and done % self.config["m_step"] == 0:
+                self.model.e_step()  # NCL's clustering.
+            loss = float(np.sum(self._train_epoch(train_data, done)))
+            self.wandblogger.log_metrics({"epoch": done, "train_loss": loss, "train_step": done})
+            valid, is_best = {}, not every
+            if every and (done + 1) % every == 0:
+                score, valid = self._valid_epoch(valid_data)
+                self.wandblogger.log_metrics(valid | {"valid_step": done // every}, head="valid")
+                self.best_valid_score, self.cur_step, _, is_best = early_stopping(
+                    score, self.best_valid_score, self.cur_step, math.inf, self.valid_metric_bigger
+                )
+            self.best_epoch = done + 1 if is_best else self.best_epoch
+            self.history.append(Epoch(epoch=done + 1, loss=loss / len(train_data), valid=valid))
+            yield self.history[-1]
 
     def _build_optimizer(self, **kwargs: Any) -> torch.optim.Optimizer:
         optimizer = super()._build_optimizer(**kwargs)
@@ -65,9 +106,6 @@ class FastTrainer(Trainer):
         _require_finite(sum(float(p.detach().sum()) for p in self.model.parameters()), "weights")
         return loss
 
-    def load_best(self, model_file: str | None = None) -> None:
-        load_model_state(self.model, read_checkpoint(model_file or self.saved_model_file))
-
     def evaluate(
         self,
         eval_data: Any,
@@ -78,11 +116,16 @@ class FastTrainer(Trainer):
         if not eval_data:
             return None
         if load_best_model:
-            self.load_best(model_file)
+            load_model_state(self.model, read_checkpoint(model_file or self.saved_model_file))
         model = self.model.eval()
         with model.frozen() if isinstance(model, VectorRecommender) else contextlib.nullcontext():
             metrics = super().evaluate(eval_data, False, show_progress=show_progress)
         return {name: float(value) for name, value in metrics.items()}
+
+
+def _settle_auto(initialise: Repair, trainer: Trainer, config: Config, model: Any) -> None:
+    counts = getattr(model, "data_counts", None)
+    initialise(trainer, with_auto(config, counts) if counts else config, model)
 
 
 def _use_parameter_groups(build: Repair, trainer: Trainer, **kwargs: Any) -> torch.optim.Optimizer:

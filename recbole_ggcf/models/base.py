@@ -10,8 +10,8 @@ from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor
 
-from recbole_ggcf.models.auto import choose_schedule
 from recbole_ggcf.ops.allocator import keep_freed_memory
+from recbole_ggcf.settings.auto import Counts, with_auto
 
 
 class VectorRecommender(GeneralRecommender):
@@ -22,8 +22,9 @@ class VectorRecommender(GeneralRecommender):
     _frozen = False
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
+        config = with_auto(config, Counts.of(dataset))
         super().__init__(config, dataset)
-        choose_schedule(config, dataset)  # In case the data was prepared with another config.
+        self.config = config
         keep_freed_memory()
 
     def vectors(self) -> tuple[Tensor, Tensor]:
@@ -65,10 +66,14 @@ class VectorRecommender(GeneralRecommender):
             self._cached, self._cached_for = None, ()
         return super().train(mode)
 
-    def triples(self, interaction: Interaction) -> Tensor:
-        """The nodes of a batch, as three rows: users, their items, and negative items."""
-        items = interaction[self.ITEM_ID], interaction[self.NEG_ITEM_ID]
-        return torch.stack([interaction[self.USER_ID], *(item + self.n_users for item in items)])
+    def batch(self, interaction: Interaction, negatives: bool = True) -> tuple[Tensor, Tensor]:
+        """A batch's users, and a row of their items above a row of negative ones."""
+        fields = [self.ITEM_ID, self.NEG_ITEM_ID] if negatives else [self.ITEM_ID]
+        return interaction[self.USER_ID], torch.stack([interaction[field] for field in fields])
+
+    def nodes(self, users: Tensor, items: Tensor) -> Tensor:
+        """Their places in a table of all users and then all items."""
+        return torch.cat([users, items.view(-1) + self.n_users])
 
     def _weights_are_unchanged(self) -> bool:
         # Only the values tell: writes through `.data` leave no trace in a tensor's version.

@@ -11,12 +11,11 @@ from recbole.model import general_recommender as stock
 from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor, nn
 
-from recbole_ggcf.models.auto import choose_l2
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import fuse, propagate
-from recbole_ggcf.ops.rows import pair_dots, squared_norms, tap
+from recbole_ggcf.ops.rows import pair_dots, squared_norms
 from recbole_ggcf.ops.sparse import Adjacency
 
 
@@ -27,30 +26,29 @@ class _OnOurGraph(VectorRecommender):
     def vectors(self) -> tuple[Tensor, Tensor]:
         return self.forward()
 
-    def _loss(self, scored: Tensor, penalised: Tensor, places: Tensor, squared: bool) -> Tensor:
-        """RecBole's `BPRLoss` and `EmbLoss`, without gathering the batch's rows."""
-        users, positives, negatives = places.view(3, -1)
-        scores = pair_dots(scored, users.repeat(2), torch.cat([positives, negatives]))
-        squares = squared_norms(penalised, places).view(3, -1).sum(1)
-        penalty = (squares / 2 if squared else squares.sqrt()).sum() / len(users)
-        return self.mf_loss(*scores.view(2, -1)) + self.reg_weight * penalty
+    def _bpr(self, table: Tensor, places: Tensor) -> Tensor:
+        """RecBole's `BPRLoss`, without gathering the batch's rows."""
+        users, *items = places.view(3, -1)
+        return self.mf_loss(*pair_dots(table, users.repeat(2), torch.cat(items)).view(2, -1))
+
+    def _penalty(self, table: Tensor, places: Tensor, squared: bool) -> Tensor:
+        """RecBole's `EmbLoss`, likewise."""
+        squares = squared_norms(table, places).view(3, -1).sum(1)
+        norms = squares / 2 if squared else squares.sqrt()
+        return self.reg_weight * (norms.sum() / (len(places) // 3))
 
 
 class LightGCN(_OnOurGraph, stock.LightGCN):
-    def __init__(self, config: Config, dataset: Dataset) -> None:
-        choose_l2(config, dataset)
-        super().__init__(config, dataset)
-
     def forward(self) -> tuple[Tensor, ...]:
         graph = self.norm_adj_matrix
         fused = self._propagate(graph.to_rows(self.get_ego_embeddings()), rows=None)
         return graph.to_nodes(fused).split([self.n_users, self.n_items])
 
     def calculate_loss(self, interaction: Interaction) -> Tensor:
-        graph = self.norm_adj_matrix
-        rows, places = graph.select(self.triples(interaction).view(-1))
-        table, batch = tap(graph.to_rows(self.get_ego_embeddings()), rows)
-        return self._loss(self._propagate(table, rows), batch, places, self.require_pow)
+        graph, table = self.norm_adj_matrix, self.get_ego_embeddings()
+        rows, places = graph.select(nodes := self.nodes(*self.batch(interaction)))
+        fused = self._propagate(graph.to_rows(table), rows)
+        return self._bpr(fused, places) + self._penalty(table, nodes, self.require_pow)
 
     def _propagate(self, table: Tensor, rows: Tensor | None) -> Tensor:
         layers = propagate(self.norm_adj_matrix, Features(table), self.n_layers, rows=rows)
@@ -69,8 +67,8 @@ class NGCF(_OnOurGraph, stock.NGCF):
         return self._propagate().split([self.n_users, self.n_items])
 
     def calculate_loss(self, interaction: Interaction) -> Tensor:
-        table = self._propagate()
-        return self._loss(table, table, self.triples(interaction).view(-1), squared=False)
+        table, nodes = self._propagate(), self.nodes(*self.batch(interaction))
+        return self._bpr(table, nodes) + self._penalty(table, nodes, squared=False)
 
     def _propagate(self) -> Tensor:
         graph, adjacency = self.norm_adj_matrix, self._adjacency()

@@ -20,8 +20,7 @@ class HyperML(VectorRecommender):
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
-        self.margin: float = config["margin"]
-        self.distortion_weight: float = config["distortion_weight"]
+        self.margin, self.distortion_weight = config["margin"], config["distortion_weight"]
         self.embedding = nn.Embedding(self.n_users + self.n_items, config["embedding_size"])
         nn.init.normal_(self.embedding.weight, std=config["init_std"])
 
@@ -31,7 +30,7 @@ class HyperML(VectorRecommender):
 
     def calculate_loss(self, interaction: Interaction) -> Tensor:
         """max(0, margin + d(u,i)² − d(u,j)²) + weight · Σ |d_H − d_R| / d_R over both pairs."""
-        table, nodes = self.embedding.weight, self.triples(interaction)
+        table, nodes = self.embedding.weight, self.nodes(*self.batch(interaction)).view(3, -1)
         lengths = lorentz.length(squared_norms(table, nodes.view(-1))).view(3, -1)
         user, items = lengths[0], lengths[1:]
         dots = pair_dots(table, nodes[0].repeat(2), nodes[1:].view(-1)).view(2, -1)

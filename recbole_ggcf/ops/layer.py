@@ -3,14 +3,16 @@
 import operator
 from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.function import Function, once_differentiable
 
 from recbole_ggcf.ops import lorentz
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
-from recbole_ggcf.ops.rows import recombine, tap
+from recbole_ggcf.ops.rows import recombine
 from recbole_ggcf.ops.sparse import Adjacency
 
 # The furthest that one interaction moves a hyperbolic point. Uncapped, it grows with the square
@@ -113,6 +115,27 @@ def _interact(
 
 
 def _tap(features: Features, rows: Tensor | None) -> tuple[Features, Features]:
-    pairs = [(None, None) if part is None else tap(part, rows) for part in features]
+    pairs = [(None, None) if part is None else _Tap.apply(part, rows) for part in features]
     whole, kept = zip(*pairs, strict=True)
     return Features(*whole), Features(*kept)
+
+
+class _Tap(Function):
+    """`x` and x[rows], for distinct rows or for all. It saves the backward pass a table of zeros.
+
+    The rows' gradient is added in place to that of `x`. So `x` may only go on to an operation
+    that makes a gradient of its own, as the sparse product does.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
+        ctx.rows = rows
+        return x.view_as(x), x.view_as(x) if rows is None else x.index_select(0, rows)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_all: Tensor, d_rows: Tensor) -> tuple[Tensor | None, ...]:
+        if ctx.rows is None:
+            return d_all.add_(d_rows), None
+        sums = d_all.index_select(0, ctx.rows).add_(d_rows)  # Faster than `index_add_`.
+        return d_all.index_copy_(0, ctx.rows, sums), None

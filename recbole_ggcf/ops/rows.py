@@ -39,16 +39,6 @@ def permute(x: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
     return _Permute.apply(x, order, inverse)
 
 
-def tap(x: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
-    """`x` and x[rows], for distinct rows, or for all if None.
-
-    The gradient of the rows is added in place to that of `x`, which saves a table of zeros.
-    So the returned `x` may only feed operations that give it a gradient of its own, as
-    `recombine` and the sparse product do.
-    """
-    return _Tap.apply(x, rows)
-
-
 class _Recombine(Function):
     @staticmethod
     def forward(ctx: Any, rule: Rule, count: int, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -108,18 +98,3 @@ class _Permute(Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         return gradient.index_select(0, ctx.inverse), None, None
-
-
-class _Tap(Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
-        ctx.rows = rows
-        return x.view_as(x), x.view_as(x) if rows is None else x.index_select(0, rows)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, d_all: Tensor, d_rows: Tensor) -> tuple[Tensor | None, ...]:
-        if ctx.rows is None:
-            return d_all.add_(d_rows), None
-        sums = d_all.index_select(0, ctx.rows).add_(d_rows)  # Faster than `index_add_`.
-        return d_all.index_copy_(0, ctx.rows, sums), None

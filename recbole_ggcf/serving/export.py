@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.files import write_atomically
-from recbole_ggcf.spreadsheets import to_csv
+from recbole_ggcf.output.files import write_atomically
+from recbole_ggcf.output.spreadsheets import to_csv
 
 if TYPE_CHECKING:
     from recbole_ggcf.serving.recommender import Recommender

@@ -12,7 +12,7 @@ import safetensors
 import safetensors.numpy
 
 from recbole_ggcf.errors import DamagedFileError, InputError
-from recbole_ggcf.files import write_atomically
+from recbole_ggcf.output.files import write_atomically
 
 MODEL_FILE = "model.safetensors"
 FORMAT, VERSION = "recbole_ggcf", 1

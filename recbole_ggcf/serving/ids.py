@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.spreadsheets import unmarked
+from recbole_ggcf.output.spreadsheets import unmarked
 
 Ids = Any  # One id or many: text, numbers or UUIDs, alone or in a list, an array or a tensor.
 

@@ -11,8 +11,8 @@ from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import embed, fuse, layer, propagate
 from recbole_ggcf.ops.sparse import Adjacency
+from recbole_ggcf.ops.variants import VARIANTS
 from recbole_ggcf.serving.format import SavedModel
-from recbole_ggcf.variants import VARIANTS
 
 _RIDGE = 0.01
 

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from recbole_ggcf.errors import InputError
+from recbole_ggcf.ops.variants import VARIANTS
 from recbole_ggcf.serving.export import export_vectors
 from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
 from recbole_ggcf.serving.ids import Ids, Numbering
 from recbole_ggcf.serving.ranking import rank
-from recbole_ggcf.variants import VARIANTS
 
 if TYPE_CHECKING:
     from recbole_ggcf.serving.new_user import NewUsers

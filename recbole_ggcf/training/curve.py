@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from recbole_ggcf.plots import figure, metric_label
-from recbole_ggcf.training.trainer import RunTrainer
+from recbole_ggcf.integration.trainer import FastTrainer
+from recbole_ggcf.output.plots import figure, metric_label
 
 
-def plot_curve(path: Path, title: str, trainer: RunTrainer) -> None:
+def plot_curve(path: Path, title: str, trainer: FastTrainer) -> None:
     history, metric = trainer.history, trainer.valid_metric
     validated = [epoch for epoch in history if epoch["valid"]]
     with figure(path, title, panels=2 if validated else 1) as axes:

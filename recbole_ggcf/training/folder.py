@@ -14,8 +14,8 @@ from pydantic import TypeAdapter
 from recbole.config import Config
 
 from recbole_ggcf.errors import DamagedFileError, InputError
-from recbole_ggcf.files import PARTIAL, write_atomically
 from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.output.files import PARTIAL, write_atomically
 
 T = TypeVar("T")
 

@@ -4,28 +4,30 @@ import torch
 from recbole.config import Config
 
 from recbole_ggcf.data.dataset import InteractionDataset
-from recbole_ggcf.limits import require_memory
-from recbole_ggcf.variants import VARIANTS
+from recbole_ggcf.data.limits import require_memory
+from recbole_ggcf.ops.variants import VARIANTS
+from recbole_ggcf.settings.defaults import lineage
 
 _LIBRARIES = 0.75e9
-_BYTES_A_PAIR = 180
+_BYTES_A_PAIR, _MORE_IN_A_GRAPH = 160, 120
 # The peak of a whole run as measured, in tables of nodes × columns: at depth 0, and for each layer.
-_TABLES = {"GGCF": (17, 3), "LightGCN": (12, 2), "NGCF": (14, 12)}
+_TABLES = {"GGCF": (21, 2), "LightGCN": (13, 1), "NGCF": (14, 20)}
 _OTHER_TABLES = 8, 0
 
 
 def require_room(config: Config, dataset: InteractionDataset) -> None:
     users, items = dataset.user_num - 1, dataset.item_num - 1
-    family = [model.__name__ for model in config.model_class.__mro__]
+    family = lineage(config.model_class)
     size, limit = _LIBRARIES + _BYTES_A_PAIR * len(dataset), None
     advice = "Drop rare users and items with --min_interactions."
     if {"EASE", "ADMMSLIM"} & set(family):
-        size += 12 * items**2
+        size += 4 * items**2 + 28 * (min(users, items) if "EASE" in family else items) ** 2
     elif isinstance(columns := config["embedding_size"], int):
         tables, a_layer = next((_TABLES[x] for x in family if x in _TABLES), _OTHER_TABLES)
         tables += a_layer * (config["n_layers"] or 0)
         spaces = 2 if "GGCF" in family and VARIANTS[config["variant"]].mixes else 1
         size += 4 * tables * spaces * columns * (users + items)
+        size += _MORE_IN_A_GRAPH * len(dataset) * bool(a_layer)
         advice = f"{advice} Or lower --embedding_size."
         if config["device"].type == "cuda":
             size /= 2  # Unmeasured on a GPU, so only what is far too large is refused.

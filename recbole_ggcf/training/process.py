@@ -16,29 +16,33 @@ _trained_in: int | None = None  # The process that has started OpenMP's threads.
 
 
 @contextmanager
+def kept_generators() -> Iterator[None]:
+    python, numpy = random.getstate(), np.random.get_state()
+    cudnn = torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic
+    try:
+        with torch.random.fork_rng(range(torch.cuda.device_count() * torch.cuda.is_initialized())):
+            yield
+    finally:
+        torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic = cudnn
+        random.setstate(python)
+        np.random.set_state(numpy)
+
+
+@contextmanager
 def borrowed_process(threads: int | None) -> Iterator[None]:
     """Training may seed the random generators, and set the number of threads, inside this."""
     _require_own_threads()
-    python, numpy, threads_before = (
-        random.getstate(),
-        np.random.get_state(),
-        torch.get_num_threads(),
-    )
-    cudnn = torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    torch.set_num_threads(threads or threads_before)
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or before)
     try:
-        with torch.random.fork_rng(gpus), threadpool_limits(threads, user_api="blas"):
+        with kept_generators(), threadpool_limits(threads, user_api="blas"):
             yield
     except RuntimeError as error:  # That is what torch raises when memory runs out.
         if not re.search("out of memory|can't allocate memory|not enough memory", str(error)):
             raise
         raise MemoryError(str(error).splitlines()[0].rpartition("Allocator: ")[2]) from error
     finally:
-        torch.set_num_threads(threads_before)
-        torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic = cudnn
-        random.setstate(python)
-        np.random.set_state(numpy)
+        torch.set_num_threads(before)
 
 
 def _require_own_threads() -> None:

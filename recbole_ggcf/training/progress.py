@@ -1,4 +1,4 @@
-"""What a run tells while it works: a log file, notes on standard error, and a progress bar."""
+"""What a run tells while it works: a log file, notes, a progress bar and TensorBoard's events."""
 
 import contextlib
 import logging
@@ -6,9 +6,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from recbole_ggcf.training.training import Training
+from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.integration.trainer import Epoch
+from recbole_ggcf.settings.defaults import model_defaults
+from recbole_ggcf.training.fit import Fit
 
 logger = logging.getLogger("recbole_ggcf")
 
@@ -45,15 +50,36 @@ def progress_bar(total: int, title: str, unit: str, show: bool, done: int = 0) -
     )
 
 
-def fit_with_progress(training: Training, title: str) -> None:
-    trainer = training.trainer
-    with progress_bar(trainer.epochs, title, "epoch", training.config["show_progress"]) as bar:
-        for epoch in training.epochs():
+def with_progress(fit: Fit, title: str) -> Iterator[Epoch]:
+    trainer = fit.trainer
+    with progress_bar(trainer.epochs, title, "epoch", fit.config["show_progress"]) as bar:
+        for epoch in fit.epochs():
             metrics = "".join(f", {name} {value}" for name, value in epoch["valid"].items())
             logger.debug("Epoch %d: loss %.5f%s", epoch["epoch"], epoch["loss"], metrics)
             status = f"loss {epoch['loss']:.4f}"
-            if trainer.best_epoch and trainer.eval_step:
+            if trainer.best_epoch and fit.valid:
                 best = f"{trainer.best_valid_score:.4f} at epoch {trainer.best_epoch}"
                 status += f", best {trainer.valid_metric} {best}"
             bar.set_postfix_str(status, refresh=False)
             bar.update(epoch["epoch"] - bar.n)
+            yield epoch
+
+
+def with_tensorboard(epochs: Iterator[Epoch], fit: Fit, folder: Path) -> Iterator[Epoch]:
+    """The events of RecBole's own trainer, under its names and with its steps."""
+    with SummaryWriter(str(folder)) as events:
+        for epoch in epochs:
+            events.add_scalar("Loss/Train", epoch["loss"] * len(fit.train_data), epoch["epoch"] - 1)
+            if valid := epoch["valid"]:
+                events.add_scalar(
+                    "Vaild_score", valid[fit.trainer.valid_metric], epoch["epoch"] - 1
+                )
+            yield epoch
+        settings = stored_settings(fit.config).items()
+        plain = {
+            key: x for key, x in settings if key in ("model", *model_defaults(type(fit.model)))
+        }
+        best = {"hparam/best_valid_result": fit.trainer.best_valid_score}
+        events.add_hparams(
+            {k: x if np.isscalar(x) else str(x) for k, x in plain.items()}, best, run_name="."
+        )

@@ -3,7 +3,6 @@
 import importlib.metadata
 import os
 import platform
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -17,19 +16,20 @@ from recbole_ggcf import __version__
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import DamagedFileError, InputError, TrainingError
 from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.models.catalogue import model_option
 from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
 from recbole_ggcf.training import run_folder
+from recbole_ggcf.training.checkpoints import LAST, FolderCheckpoints
+from recbole_ggcf.training.configuration import Files, configure, gather
 from recbole_ggcf.training.curve import plot_curve
+from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
 from recbole_ggcf.training.inputs import as_files, take_tables
 from recbole_ggcf.training.process import borrowed_process
-from recbole_ggcf.training.progress import fit_with_progress, logger, logging_to
+from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
 from recbole_ggcf.training.run_folder import LOG, RESULT, SETTINGS
 from recbole_ggcf.training.saving import model_saver
-from recbole_ggcf.training.settings import Files, configure, gather
-from recbole_ggcf.training.trainer import BEST, LAST
-from recbole_ggcf.training.training import Training
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +55,7 @@ class Run:
 
 def train(
     dataset: Any = None,
-    model: str | None = None,
+    model: str | type | None = None,
     *,
     config_files: Files = (),
     output: str | os.PathLike[str] | None = None,
@@ -65,9 +65,8 @@ def train(
 
     Everything is written into `output`, or else into a new folder under `saved/`.
     """
-    settings |= {key: x for key, x in (("dataset", dataset), ("model", model)) if x is not None}
-    tables = take_tables(settings)
-    config = configure(gather(config_files, settings))
+    tables = take_tables(settings := settings | {"dataset": dataset})
+    config = configure(gather(config_files, model=model, **settings))
     config["threads"] = config["threads"] or torch.get_num_threads()
     copies = as_files(tables, config)
     if output is None:
@@ -83,53 +82,56 @@ def train(
             raise
 
 
-def resume(directory: str | os.PathLike[str]) -> Run:
-    """Finish an interrupted run as if nothing had happened.
+def resume(directory: str | os.PathLike[str], model: str | type | None = None) -> Run:
+    """Finish an interrupted run as if nothing had happened. One of your own `model` needs it again.
 
-    A finished one is left as it is, except that a lost or damaged model is written again.
+    A finished run is left as it is, except that a lost or damaged model is written again.
     """
     folder = Path(directory)
     if (folder / RESULT).exists():
         run = read_json(folder / RESULT, Run, directory=folder)
-        if run.model in ("GGCF", "GGCFPlus") and not _is_whole(folder / MODEL_FILE):
-            with locked(folder), _working(run_folder.stored_config(folder), folder) as training:
-                training.trainer.load_best()
-                _save_model(training, run.best_epoch, folder)
+        if run.config.get("variant") and not _is_whole(folder / MODEL_FILE):
+            with locked(folder), _working(run_folder.stored_config(folder, model), folder) as fit:
+                fit.checkpoints.load_best(fit.trainer)
+                _save_model(fit, run.best_epoch, folder)
         return run
     if not (folder / SETTINGS).exists():
         raise InputError(f"There is no run to resume in {folder}: it has no {SETTINGS}.")
     with locked(folder):
-        return _run(run_folder.stored_config(folder), folder)
+        return _run(run_folder.stored_config(folder, model), folder)
 
 
 @contextmanager
-def _working(config: Config, folder: Path) -> Iterator[Training]:
-    config["checkpoint_dir"] = str(folder.absolute())
+def _working(config: Config, folder: Path) -> Iterator[Fit]:
+    config["checkpoint_dir"], checkpoints = str(folder.absolute()), FolderCheckpoints(folder)
     with logging_to(folder / LOG, config["show_progress"]), borrowed_process(config["threads"]):
         try:
             dataset = InteractionDataset(config)
-            write_json(folder / SETTINGS, stored_settings(config))  # With the data's fingerprint.
-            yield Training(config, dataset)
+            write_json(
+                folder / SETTINGS, stored_settings(config) | {"expected_data": dataset.digest}
+            )
+            yield Fit(config, dataset, checkpoints)
         except (KeyboardInterrupt, OSError, TrainingError) as error:
-            if (folder / BEST).exists():
+            if checkpoints.best.exists():
                 logger.warning("The best model so far is in %s.", folder)
             if not isinstance(error, TrainingError):
-                logger.warning("To continue: recbole-ggcf train --resume %s", folder)
+                again = model_option(config.model_class)
+                logger.warning("To continue: recbole-ggcf train --resume %s%s", folder, again)
             logger.debug("Stopped: %r", error)
             raise
 
 
 def _run(config: Config, folder: Path) -> Run:
-    started = time.monotonic()
-    with _working(config, folder) as training:
-        trainer, is_served = training.trainer, isinstance(training.model, GGCF)
-        if is_served:
-            trainer.on_best = model_saver(training, folder / MODEL_FILE)
-        fit_with_progress(training, config["model"])
-        test = training.test()
+    with _working(config, folder) as fit:
+        trainer, is_served = fit.trainer, isinstance(fit.model, GGCF)
+        save = model_saver(fit, folder / MODEL_FILE) if is_served else None
+        for epoch in with_tensorboard(with_progress(fit, config["model"]), fit, folder):
+            if save and epoch["epoch"] == trainer.best_epoch:
+                save()
+        test = fit.test()
         logger.debug("Best epoch %d; test: %s", trainer.best_epoch, test)
         if is_served:
-            _save_model(training, trainer.best_epoch, folder)
+            _save_model(fit, trainer.best_epoch, folder)
         plot_curve(folder / "curve.png", f"{config['model']} on {config['dataset']}", trainer)
         run = Run(
             directory=folder,
@@ -138,11 +140,11 @@ def _run(config: Config, folder: Path) -> Run:
             seed=config["seed"],
             best_epoch=trainer.best_epoch,
             epochs=len(trainer.history),
-            seconds=round(time.monotonic() - started + trainer.earlier_seconds, 2),
-            valid=training.valid,
+            seconds=round(fit.checkpoints.seconds, 2),
+            valid=fit.valid,
             test=test,
-            data=training.dataset.facts(),
-            config=stored_settings(config),
+            data=fit.dataset.facts(),
+            config=stored_settings(fit.config),
             versions=_versions(),
         )
         write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
@@ -150,11 +152,11 @@ def _run(config: Config, folder: Path) -> Run:
     return run
 
 
-def _save_model(training: Training, best_epoch: int, folder: Path) -> None:
-    if training.config["final_fit"] and len(training.train_data.dataset) < len(training.dataset):
-        training = training.on_all_data(best_epoch)
-        fit_with_progress(training, "Final fit")
-    model_saver(training, folder / MODEL_FILE)()
+def _save_model(fit: Fit, best_epoch: int, folder: Path) -> None:
+    if fit.config["final_fit"] and len(fit.train_data.dataset) < len(fit.dataset):
+        fit = fit.on_all_data(best_epoch)
+        list(with_progress(fit, "Final fit"))
+    model_saver(fit, folder / MODEL_FILE)()
 
 
 def _is_whole(model_file: Path) -> bool:

@@ -3,13 +3,17 @@
 import contextlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from recbole.config import Config
 
 from recbole_ggcf.errors import DamagedFileError, InputError
-from recbole_ggcf.files import write_atomically
 from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.models.catalogue import admit_model
+from recbole_ggcf.output.files import write_atomically
 from recbole_ggcf.serving.format import MODEL_FILE
+from recbole_ggcf.training.checkpoints import BEST, LAST
+from recbole_ggcf.training.configuration import RunConfig
 from recbole_ggcf.training.folder import (
     LOCK,
     contents,
@@ -19,17 +23,21 @@ from recbole_ggcf.training.folder import (
     write_json,
 )
 from recbole_ggcf.training.inputs import COPIES, use_copies
-from recbole_ggcf.training.settings import RunConfig
-from recbole_ggcf.training.trainer import BEST, LAST
 
 SETTINGS, RESULT, LOG = "settings.json", "result.json", "train.log"
 _BEFORE_A_CHECKPOINT = {SETTINGS, LOG, LAST, MODEL_FILE, *COPIES.values()}
 
 
-def stored_config(folder: Path) -> Config:
+def stored_config(folder: Path, model: Any = None) -> Config:
+    """`model` is for a run of the user's own class, which no file can make us import."""
     settings = read_json(path := folder / SETTINGS, dict)
     if not settings.keys() >= {"model", "dataset", "eval_args", "seed", "threads"}:
         raise DamagedFileError(f"{path} is damaged.")
+    if model is not None:
+        name = admit_model(model)
+        if name.rpartition(":")[2] != str(settings["model"]).rpartition(":")[2]:
+            raise InputError(f"The run in {folder} is of {settings['model']}, not of {name}.")
+        settings["model"] = name
     try:
         config = RunConfig(settings)
     except InputError as error:
@@ -40,10 +48,9 @@ def stored_config(folder: Path) -> Config:
 
 def require_available(folder: Path, config: Config, copies: Mapping[str, bytes]) -> None:
     """It must be empty, or hold an interrupted run: the same one, or one with nothing to lose."""
-    names = contents(folder)
     inputs = {Path(x).resolve().parent for key in COPIES if (x := config[key])}
-    is_expendable = names <= _BEFORE_A_CHECKPOINT and (copies or folder.resolve() not in inputs)
-    if names and not (
+    is_expendable = _is_fruitless(folder) and (copies or folder.resolve() not in inputs)
+    if contents(folder) and not (
         _is_unfinished(folder) and (is_expendable or _is_same(folder, config, copies))
     ):
         raise occupied(
@@ -86,8 +93,12 @@ def _is_same(folder: Path, config: Config, copies: Mapping[str, bytes]) -> bool:
     )
 
 
+def _is_fruitless(folder: Path) -> bool:
+    return all(x in _BEFORE_A_CHECKPOINT or x.startswith("events.out.") for x in contents(folder))
+
+
 def _clear_if_fruitless(folder: Path) -> bool:
-    if is_fruitless := (names := contents(folder)) <= _BEFORE_A_CHECKPOINT:
-        for name in names:
+    if is_fruitless := _is_fruitless(folder):
+        for name in contents(folder):
             (folder / name).unlink()
     return is_fruitless

@@ -9,18 +9,18 @@ import scipy.sparse as sp
 
 from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.serving.format import SavedModel
-from recbole_ggcf.training.training import Training
-from recbole_ggcf.values import PROPERTIES, read_settings
+from recbole_ggcf.settings.defaults import model_defaults
+from recbole_ggcf.training.fit import Fit
 
 
-def model_saver(training: Training, path: Path) -> Callable[[], None]:
+def model_saver(fit: Fit, path: Path) -> Callable[[], None]:
     """A function that saves the model's current weights. Padding is left out of the file."""
-    dataset, model, config = training.dataset, training.model, training.config
+    dataset, model, config = fit.dataset, fit.model, fit.config
     users, items = (dataset.field2id_token[x][1:] for x in (dataset.uid_field, dataset.iid_field))
     had = pairs_of(dataset)[1:, 1:] + _known_pairs(dataset.filtered_out, users, items)
-    seen = (had.astype(np.int8) + pairs_of(training.train_data.dataset)[1:, 1:]).sorted_indices()
+    seen = (had.astype(np.int8) + pairs_of(fit.train_data.dataset)[1:, 1:]).sorted_indices()
     # The model's own settings only: paths and the like stay on this machine.
-    keys = "model", "dataset", "seed", *read_settings(PROPERTIES / "model/GGCF.yaml")
+    keys = "model", "dataset", "seed", *model_defaults(type(model))
     real_nodes = np.r_[1 : model.n_users, model.n_users + 1 : model.n_users + model.n_items]
 
     def save() -> None:

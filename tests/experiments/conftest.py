@@ -1,16 +1,8 @@
 import subprocess
 
-import psutil
 import pytest
 
 from tests.helpers import COMMAND
-
-
-@pytest.fixture(scope="session")
-def offline():
-    """Ray starts only where it has nothing but loopback to reach."""
-    if [name for name, state in psutil.net_if_stats().items() if state.isup] != ["lo"]:
-        pytest.skip("starts Ray, so it runs only under tests/offline")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import recbole_ggcf
+from recbole_ggcf.experiments.cluster import connected
 from tests.helpers import COMMAND, made_up_table, wait_for
 
 # Python runs this first in each process, Ray's own too.
@@ -117,3 +118,18 @@ def test_mistakes_are_refused_before_any_trial(offline, command, line, words, me
     assert done.status == 2
     assert message in done.err
     assert not Path("saved").exists()
+
+
+def test_best_yaml_holds_the_tuned_values_that_the_winner_had(offline):
+    Path("a.test").write_text("reg_weight choice [0.1]")
+    recbole_ggcf.tune(params_file="a.test", epochs=1, output="out")
+    best = yaml.safe_load(Path("out/best.yaml").read_text())
+    assert [best[key] for key in ("learning_rate", "init_lambda")] == [0.005334, 0.7003]
+
+
+def test_ray_gets_torchs_count_of_gpus(offline, monkeypatch):
+    asked = {}
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
+    monkeypatch.setattr("ray.init", lambda *args, **options: asked.update(options))
+    with connected(None):
+        assert asked["num_gpus"] == 0

@@ -9,7 +9,7 @@ from recbole.config import Config
 from recbole.data import create_dataset
 
 from recbole_ggcf import InputError
-from recbole_ggcf.values import PROPERTIES, read_settings
+from recbole_ggcf.settings.values import PROPERTIES, read_settings
 from tests.helpers import made_up_table, write_atomic
 
 

@@ -61,10 +61,10 @@ def test_stock_graphs_are_whole_and_scores_follow_the_weights(atomic, name):
 
 @pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
 def test_ggcf_trains_on_recboles_own_data_set_and_trainer(atomic, name):
-    config = Config(name, config_dict=atomic | QUICK)
+    config = Config(name, config_dict=atomic | {"epochs": 20, "valid_metric": "Recall@20"})
     train, valid, _ = data_preparation(config, Dataset(config))
     model = recbole_ggcf.GGCF(config, train.dataset)
-    assert Trainer(config, model).fit(train, valid)[0] > 0
+    assert Trainer(config, model).fit(train, valid)[0] > 0.6  # A random ranking has 0.4.
 
 
 def test_a_checkpoint_cannot_run_code():
@@ -143,7 +143,7 @@ def hyper_tuning(atomic, params_file, **options):
 
 
 def test_hyper_tuning_tries_every_point_of_the_shipped_file(atomic):
-    from recbole_ggcf.search_space import grid, read_space
+    from recbole_ggcf.settings.search_space import grid, read_space
 
     tuning = hyper_tuning(atomic, ROOT / "hyper.test", algo="exhaustive")
     tuning.run()

@@ -30,9 +30,10 @@ def test_the_metrics_are_those_of_recboles_own_loader_and_collector(shop, batch,
     ],
 )
 def test_recboles_other_protocols_work(shop, settings):
-    training = prepare(shop, epochs=2, **settings)
-    assert len(list(training.epochs())) == 2
-    assert training.test()["ndcg@20"] > 0
+    training = prepare(shop, epochs=20, **settings)
+    assert len(list(training.epochs())) == 20
+    floor = 0.45 if "eval_args" in settings else 0.25  # Chance gives 0.34 and 0.14.
+    assert training.test()["ndcg@20"] > floor
 
 
 @pytest.mark.parametrize(("value", "message"), [(torch.nan, "NaN"), (0, "same score")])

@@ -6,9 +6,15 @@ from recbole.model import general_recommender as stock
 import recbole_ggcf
 from recbole_ggcf.models.catalogue import STOCK
 from tests import reference
-from tests.helpers import assert_close, gradients, made_up_table, prepare
+from tests.helpers import assert_close, gradients, made_up_table, prepare, triples
 
 USERS = Interaction({"user_id": torch.arange(41)})
+TASTES = made_up_table(users=90)  # A random ranking has a Recall@20 of 0.41 here.
+QUICK = {"epochs": 10, "eval_step": 10, "learning_rate": 0.01, "train_batch_size": 256}
+SLOW_TO_LEARN = "CDAE", "DiffRec", "LDiffRec", "ENMF", "MacridVAE", "MultiDAE"
+OWN_SETTINGS = {name: {"epochs": 100} for name in SLOW_TO_LEARN}
+OWN_SETTINGS["DGCF"] = {"train_batch_size": 128}  # It samples as many users.
+LEARN_NO_TASTE_HERE = {"Pop", "Random", "ConvNCF", "FISM", "NNCF"}
 
 
 def beside_stock(training, name):
@@ -71,7 +77,7 @@ def test_hyperml_follows_its_equations(shop):
     training = prepare(shop, model="HyperML", init_std=0.2, margin=2.0, distortion_weight=0.3)
     model, batch = training.model, next(iter(training.train_data))
     table = model.embedding.weight.detach().double().requires_grad_()
-    user, *items = table[model.triples(batch)]
+    user, *items = table[triples(model, batch)]
     curved = [reference.distance(*map(reference.exp_origin, (user, item))) for item in items]
     flat = [reference.norm(user - item) for item in items]
     distortion = sum((d - e).abs() / e for d, e in zip(curved, flat, strict=True))
@@ -91,10 +97,15 @@ def test_pop_counts_every_training_pair(shop):
     assert_close(training.model.full_sort_predict(USERS[:1]), counts / counts.max(), 1e-6)
 
 
-@pytest.mark.parametrize("name", [*sorted(STOCK.keys() - {"RaCT", "NCL"}), "HyperML"])
-def test_every_general_recommender_trains(shop, name):
+@pytest.mark.parametrize(
+    "name", sorted({*STOCK, "HyperML"} - LEARN_NO_TASTE_HERE - {"RaCT", "NCL"})
+)
+def test_general_recommenders_learn(name):
     """Our commands refuse RaCT, and NCL needs FAISS."""
-    settings = {"train_batch_size": 64} if name == "DGCF" else {}  # It samples as many users.
-    result = recbole_ggcf.train(shop, name.lower(), epochs=2, **settings)
-    assert result.model == name
-    assert 0 < result.test["recall@20"] <= 1
+    result = recbole_ggcf.train(TASTES, name.lower(), **QUICK | OWN_SETTINGS.get(name, {}))
+    assert result.test["recall@20"] > 0.55
+
+
+@pytest.mark.parametrize("name", sorted(LEARN_NO_TASTE_HERE))
+def test_the_others_run_and_rank_every_unseen_item(shop, name):
+    assert recbole_ggcf.train(shop, name, epochs=1, topk=[10, 49]).test["recall@49"] == 1

@@ -7,9 +7,9 @@ from recbole.model.abstract_recommender import GeneralRecommender
 
 import recbole_ggcf
 from recbole_ggcf.ops.sparse import Csr
-from recbole_ggcf.variants import VARIANTS
+from recbole_ggcf.ops.variants import VARIANTS
 from tests import reference
-from tests.helpers import assert_close, gradients, prepare
+from tests.helpers import assert_close, gradients, prepare, triples
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 DEVICES = [pytest.param(False, id="cpu"), pytest.param(True, id="cuda", marks=cuda)]
@@ -51,7 +51,7 @@ def test_scores_and_gradients_follow_the_literal_equations(
             reference.layers(reference.adjacency(edges), weights, n_layers, variant)
         )
         scores = reference.scores(fused, fused, weights["lambda_"], variant)
-        expected = reference.loss(scores, weights, model.triples(batch), training.config)
+        expected = reference.loss(scores, weights, triples(model, batch), training.config)
         assert_same_loss_and_gradients(model, batch, expected, weights)
     assert_close(all_scores(model.eval()), scores[: model.n_users, model.n_users :])
 
@@ -87,7 +87,10 @@ def test_the_public_class_and_its_state(shop):
 
 
 def test_the_second_l2_weight_follows_the_first(shop):
-    assert prepare(shop, reg_weight=0.5).model.reg_weights == (0.5, 0.5)
+    fits = [prepare(shop, reg_weight=0.5, hyperbolic_reg_weight=x) for x in (None, 0.5, 0)]
+    batch = next(iter(fits[0].train_data))
+    unset, same, zero = (fit.model.calculate_loss(batch) for fit in fits)
+    assert unset == same > zero
 
 
 def test_the_scalars_learn_at_their_own_rate(shop):

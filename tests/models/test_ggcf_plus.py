@@ -5,9 +5,9 @@ import torch
 
 import recbole_ggcf
 from recbole_ggcf import InputError
-from recbole_ggcf.variants import VARIANTS
+from recbole_ggcf.ops.variants import VARIANTS
 from tests import reference
-from tests.helpers import assert_close, prepare
+from tests.helpers import assert_close, prepare, triples
 from tests.models.test_ggcf import DEVICES, all_scores, assert_same_loss_and_gradients
 
 
@@ -36,7 +36,7 @@ def test_scores_and_gradients_follow_the_literal_equations(shop, variant, change
         scores = score(fused, fused, weights["lambda_"], variant)
         scores = scores + torch.cat([torch.zeros(41), reference.prior(had, config)])
         if config["loss_type"] == "BPR":
-            expected = reference.loss(scores, weights, model.triples(batch), config)
+            expected = reference.loss(scores, weights, triples(model, batch), config)
         else:
             users, items = batch["user_id"], batch["item_id"]
             logits = scores[:41, 41:] / config["temperature"]
@@ -60,8 +60,8 @@ def test_it_is_ggcf_with_other_defaults(shop):
         ({"train_neg_sample_args": {"sample_num": 5}}, "CE chooses its own negatives"),
         ({"loss_type": "BPR", "train_neg_sample_args": None}, "a way to draw negatives"),
         ({"loss_type": "softmax"}, "BPR or CE"),
-        ({"softmax_items": 0}, "at least 1"),
-        ({"popularity_exponent": -1}, "from 0 to 1"),
+        ({"softmax_items": 0}, "greater than or equal to 1"),
+        ({"popularity_exponent": -1}, "greater than or equal to 0"),
         ({"cosine": "yes please"}, "true or false"),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import recbole_ggcf
-from recbole_ggcf.spreadsheets import to_csv
+from recbole_ggcf.output.spreadsheets import to_csv
 from tests.helpers import ROOT, made_up_table, python
 
 # A carriage return is read as a line end, even in quotes.

@@ -8,8 +8,8 @@ from recbole.quick_start import load_data_and_model
 
 import recbole_ggcf
 from recbole_ggcf import InputError
+from recbole_ggcf.ops.variants import VARIANTS
 from recbole_ggcf.serving import ranking
-from recbole_ggcf.variants import VARIANTS
 from tests import reference
 from tests.helpers import assert_close, made_up_table
 

@@ -50,7 +50,7 @@ def test_bprmf_means_bpr(shop):
     ("words", "message"),
     [
         ("--n_layer 2", "Did you mean n_layers?"),
-        ("--n_layers -1", "n_layers must be a whole number"),
+        ("--n_layers -1", "n_layers must be greater than or equal to 0"),
         ("--n_layers 2.5", "n_layers must be a whole number"),
         ("--n_layers 1 --n_layers 2", "given twice"),
         ("--learning_rate fast", "learning_rate must be a number"),

@@ -10,7 +10,8 @@ import pytest
 import torch
 
 import recbole_ggcf
-from recbole_ggcf import GGCF, InputError, limits
+from recbole_ggcf import GGCF, InputError
+from recbole_ggcf.data import limits
 from tests.helpers import COMMAND, made_up_table, prepare, python
 
 

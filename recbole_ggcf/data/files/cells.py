@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from recbole_ggcf.data.files.grid import MISSING
+from recbole_ggcf.data.limits import MAX_ID_LENGTH
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.limits import MAX_ID_LENGTH
 
 _YES_AND_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _MONTH, _DAY, _YEAR = r"(0?[1-9]|1[0-2])", r"[0-3]?\d", r"(19|20)\d\d"

@@ -24,8 +24,8 @@ from recbole_ggcf.data.files.columns import HOW, missing_role
 from recbole_ggcf.data.files.grid import HEAD_ROWS, as_table, find_top
 from recbole_ggcf.data.files.memory import from_matrix
 from recbole_ggcf.data.files.table import Options, Table
+from recbole_ggcf.data.limits import require_rows
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.limits import require_rows
 
 _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # What our libraries raise for a file that is cut short, or is not what its name says.

@@ -8,8 +8,8 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from recbole_ggcf.data.files.table import Table
+from recbole_ggcf.data.limits import require_rows
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.limits import require_rows
 
 
 def is_in_memory(data: object) -> bool:

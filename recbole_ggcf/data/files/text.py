@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from recbole_ggcf.data.files.columns import HOW, missing_role
 from recbole_ggcf.data.files.grid import HEAD_ROWS, Rows, Top, as_table, find_top
 from recbole_ggcf.data.files.table import Options, Table
+from recbole_ggcf.data.limits import require_rows
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.limits import require_rows
 
 DELIMITERS = "\t", "::", ";", ",", "|"
 _SPELLED_OUT = {"\\t": "\t", "tab": "\t", "space": " "}

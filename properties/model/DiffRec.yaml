@@ -1,0 +1,1 @@
+norm: ~  # DiffRec reads it, and RecBole's own file lacks it.

@@ -1,2 +1,0 @@
-model: EASE
-reg_weight: 64.33

@@ -1,3 +1,0 @@
-model: GGCF
-n_layers: 4
-reg_weight: 0.01719

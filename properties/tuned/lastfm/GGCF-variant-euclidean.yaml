@@ -1,3 +1,0 @@
-model: GGCF
-variant: euclidean
-reg_weight: 0.03439

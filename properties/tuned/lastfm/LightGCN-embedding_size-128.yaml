@@ -1,3 +1,0 @@
-model: LightGCN
-embedding_size: 128
-reg_weight: 0.0002458

@@ -1,3 +1,0 @@
-model: GGCF
-n_layers: 1
-reg_weight: 0.636

@@ -1,3 +1,0 @@
-model: GGCF
-n_layers: 2
-reg_weight: 0.318

@@ -1,3 +1,0 @@
-model: GGCF
-variant: hyperbolic
-reg_weight: 0.0795

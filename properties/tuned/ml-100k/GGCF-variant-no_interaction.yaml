@@ -1,3 +1,0 @@
-model: GGCF
-variant: no_interaction
-reg_weight: 0.159

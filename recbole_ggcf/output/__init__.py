@@ -1,0 +1,1 @@
+"""How we write files, figures and CSV."""

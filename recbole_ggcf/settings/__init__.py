@@ -1,0 +1,1 @@
+"""What the settings are, where their values come from, and which values they take."""

@@ -1,0 +1,77 @@
+"""Where a training keeps its best weights: in memory, or in a folder from which it can resume."""
+
+import copy
+import logging
+import time
+from pathlib import Path
+
+from recbole_ggcf.errors import DamagedFileError
+from recbole_ggcf.integration.state import (
+    load_model_state,
+    model_state,
+    read_checkpoint,
+    write_checkpoint,
+)
+from recbole_ggcf.integration.trainer import FastTrainer
+
+logger = logging.getLogger(__name__)
+
+BEST, LAST = "best.pth", "last.pth"
+_PROGRESS = "history", "best_epoch", "cur_step", "best_valid_score"
+
+
+class Checkpoints:
+    """For a training that is never resumed. It writes nothing."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        """Of the whole training, before any interruption too."""
+        return time.monotonic() - self._started
+
+    def restore(self, trainer: FastTrainer) -> None:
+        """Before the first epoch."""
+
+    def keep(self, trainer: FastTrainer) -> None:
+        """After each epoch."""
+        if trainer.best_epoch == len(trainer.history):
+            self._best = copy.deepcopy(model_state(trainer.model))
+
+    def load_best(self, trainer: FastTrainer) -> None:
+        load_model_state(trainer.model, self._best)
+
+
+class FolderCheckpoints(Checkpoints):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.best, self.last = folder / BEST, folder / LAST
+
+    def restore(self, trainer: FastTrainer) -> None:
+        """From the later checkpoint, as long as the best one so far is there."""
+        try:
+            states = [read_checkpoint(self.best)] if self.best.exists() else []
+        except DamagedFileError as error:
+            raise DamagedFileError(f"{error} Delete it, and the run starts again.") from None
+        try:
+            states += [read_checkpoint(self.last)] if self.last.exists() else []
+        except DamagedFileError as error:
+            logger.warning("%s Going on without it.", error)
+        if not (states := [x for x in states if self.best.exists() or not x["best_epoch"]]):
+            self.last.unlink(missing_ok=True)
+            return
+        state = max(states, key=lambda state: state["epoch"])
+        load_model_state(trainer.model, state)
+        trainer.optimizer.load_state_dict(state["optimizer"])
+        for name in _PROGRESS:
+            setattr(trainer, name, state[name])
+        self._started -= state["seconds"]
+
+    def keep(self, trainer: FastTrainer) -> None:
+        path = self.best if trainer.best_epoch == len(trainer.history) else self.last
+        more = {"history": trainer.history, "best_epoch": trainer.best_epoch}
+        write_checkpoint(trainer, path, len(trainer.history) - 1, **more, seconds=self.seconds)
+
+    def load_best(self, trainer: FastTrainer) -> None:
+        load_model_state(trainer.model, read_checkpoint(self.best))

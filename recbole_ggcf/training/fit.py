@@ -1,0 +1,101 @@
+"""A configuration made into data, a model and a trainer, in the order that RecBole makes them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from recbole.config import Config
+from recbole.data import utils as data_utils
+from recbole.utils import EvaluatorType, utils
+
+from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.errors import InputError
+from recbole_ggcf.integration.collector import too_few_items
+from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.integration.trainer import Epoch, FastTrainer
+from recbole_ggcf.settings.auto import Counts, with_auto
+from recbole_ggcf.settings.defaults import lineage
+from recbole_ggcf.training.checkpoints import Checkpoints
+from recbole_ggcf.training.configuration import RunConfig
+from recbole_ggcf.training.memory import require_room
+
+
+class Fit:
+    def __init__(
+        self, config: Config, dataset: InteractionDataset, checkpoints: Checkpoints | None = None
+    ) -> None:
+        self.dataset, self.checkpoints = dataset.with_config(config), checkpoints or Checkpoints()
+        require_workable(config, dataset)
+        utils.init_seed(config["seed"], config["reproducibility"])
+        loaders = data_utils.data_preparation(config, self.dataset)
+        self.train_data, self.valid_data, self.test_data = loaders
+        if config["eval_step"] and not self.valid_data and _asks_for_validation(config):
+            raise InputError(
+                f"{config['dataset']} is too small to validate on: the split leaves no pair for "
+                "it. With the default split, at least one user needs three items."
+            )
+        self.config = config = with_auto(config, Counts.of(self.train_data.dataset))
+        utils.init_seed(config["seed"], config["reproducibility"])
+        self.model = config.model_class(config, self.train_data.dataset).to(config["device"])
+        trainer = utils.get_trainer(config["MODEL_TYPE"], lineage(config.model_class)[0])
+        self.trainer: FastTrainer = trainer(config, self.model)
+
+    def epochs(self) -> Iterator[Epoch]:
+        """Train until validation stops improving, and then go back to the best weights."""
+        self.checkpoints.restore(self.trainer)
+        for epoch in self.trainer.run(self.train_data, self.valid_data):
+            yield epoch  # First: if we die in between, resuming repeats what the caller does.
+            self.checkpoints.keep(self.trainer)
+        self.checkpoints.load_best(self.trainer)
+
+    def test(self, items: np.ndarray | None = None) -> dict[str, float]:
+        """The metrics on the test pairs, or on those whose item is marked in `items`."""
+        data = self.test_data
+        if items is not None:
+            part = data.dataset.where(data.iid_field, items)
+            data = type(data)(self.config, part, data._sampler) if len(part) else None
+        utils.init_seed(self.config["seed"], self.config["reproducibility"])  # For sampled modes.
+        return self.trainer.evaluate(data, load_best_model=False) or {}
+
+    @property
+    def valid(self) -> dict[str, float]:
+        return self.trainer.history[self.trainer.best_epoch - 1]["valid"]
+
+    def on_all_data(self, best_epoch: int) -> "Fit":
+        """A short training that goes on from this one's weights, with nothing held out.
+
+        A fifth of the epochs does as well as starting again. Fewer than five can do harm.
+        """
+        whole = self.dataset.copy(self.dataset.inter_feat)
+        whole.fixed_parts = 0
+        settings = stored_settings(self.config) | {
+            "epochs": min(max(best_epoch // 5, 5), best_epoch),
+            "eval_args": self.config["eval_args"] | {"split": {"RS": [1, 0, 0]}},
+            "log_wandb": False,
+        }
+        self.trainer.optimizer.zero_grad()  # Their memory serves the new training.
+        self.trainer.optimizer.state.clear()
+        final = Fit(RunConfig(settings), whole)
+        final.model.load_state_dict(self.model.state_dict())
+        return final
+
+
+def require_workable(config: Config, dataset: InteractionDataset) -> None:
+    """Refuse a model that this data is too small or too large for."""
+    users, items = dataset.user_num - 1, dataset.item_num - 1
+    is_ranked = config["eval_type"] == EvaluatorType.RANKING
+    if is_ranked and items < max(config["topk"]):
+        raise InputError(too_few_items(items, max(config["topk"])))
+    if is_ranked and len(dataset) == users * items and not config["repeatable"]:
+        raise InputError(
+            f"In {config['dataset']}, every user has every item, so any ranking is perfect. "
+            "If a column tells the items that they like, use --columns rating=NAME --min_rating X."
+        )
+    has_labels = config["LABEL_FIELD"] in dataset.inter_feat
+    if "labeled" in config["eval_args"]["mode"].values() and not has_labels:
+        raise InputError("The mode labeled needs labels, as from --threshold '{rating: 4}'.")
+    require_room(config, dataset)
+
+
+def _asks_for_validation(config: Config) -> bool:
+    ((kind, shares),) = config["eval_args"]["split"].items()
+    return shares != "test_only" if kind == "LS" else shares[1] > 0
