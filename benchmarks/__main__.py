@@ -21,9 +21,10 @@ SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each t
     "whole": (suites.whole, ["ml-1m"]),
     "scale": (suites.scale, []),
     "questions": (suites.questions, ["ml-1m", "gowalla"]),
-    "new_users": (new_users.accuracy, ["ml-1m"]),
+    "new_users": (new_users.accuracy, ["ml-1m", "lastfm", "online-retail"]),
+    "nightly": (new_users.nightly, ["ml-1m", "lastfm", "online-retail"]),
 }
-FOR_EACH_MODEL = "whole", "scale", "new_users"
+FOR_EACH_MODEL = "whole", "scale", "new_users", "nightly"
 MODELS = "GGCF", "GGCFPlus"
 
 
@@ -53,7 +54,7 @@ def _print(title: str | None, suite: Suite, datasets: list[str], data_path: Path
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         sets = [data.public(name, data_path, scratch) for name in datasets]
-        table = tabulate(suite(sets, scratch), "keys", "github", disable_numparse=True)
+        table = tabulate(list(suite(sets, scratch)), "keys", "github", disable_numparse=True)
     print(f"\n{title}\n\n{table}", flush=True)
 
 

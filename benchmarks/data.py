@@ -14,6 +14,9 @@ def public(name: str, data_path: Path, scratch: Path) -> dict[str, Any]:
     """A fixed split is joined into one file, so that all sets get the random 8:1:1 split."""
     if name == "ml-100k":
         return {"dataset": name}
+    if name == "online-retail":  # With a customer, and without returns.
+        file = next((data_path / name).glob("*.csv*"))
+        return {"dataset": str(file), "val_interval": {"Quantity": "(0,inf)"}}
     first, *rest = atomic_files(data_path / name, name)
     parts = [first.read_bytes(), *(file.read_bytes().partition(b"\n")[2] for file in rest)]
     (scratch / name).mkdir()

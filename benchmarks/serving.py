@@ -13,6 +13,7 @@ def measure(folder: Path) -> Figures:
     users, items = itertools.cycle(model.users), model.items[:20]
     figures["One user"] = median_seconds(lambda: model.recommend([next(users)]), budget=1)
     figures["One similar item"] = median_seconds(lambda: model.similar_items(items[0]), budget=1)
+    figures["One new user"] = median_seconds(lambda: model.recommend_for(items), budget=3)
     figures["All users"] = median_seconds(model.recommend)
     figures["Command, one user"] = command_seconds("recommend", folder, "--users", next(users))
     figures["Command, all users"] = command_seconds("recommend", folder)
@@ -27,7 +28,4 @@ def measure_with_torch(folder: Path) -> Figures:
 
     model = recbole_ggcf.load(folder)
     vectors = torch.tensor(model.user_vectors), torch.tensor(model.item_vectors)
-    return {
-        "Bare product and top 10": bare_ranking(*vectors, k=10),
-        "One new user": median_seconds(lambda: model.recommend_for(model.items[:20]), budget=3),
-    }
+    return {"Bare product and top 10": bare_ranking(*vectors, k=10)}

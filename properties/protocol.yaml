@@ -18,6 +18,7 @@ split: ~
 load_col: {inter: [user_id, item_id]}
 
 # Training
+start_from: ~
 threads: ~
 final_fit: auto
 

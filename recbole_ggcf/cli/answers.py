@@ -2,12 +2,14 @@
 
 import argparse
 import io
+import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from recbole_ggcf.errors import InputError
+from recbole_ggcf.output.notes import notes_to
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,24 +28,36 @@ def add_list_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.set_defaults(takes_ids=True)
     parser.add_argument("--k", "-k", type=int, default=10, help="items in each list (10)")
-    candidates = parser.add_mutually_exclusive_group()
-    candidates.add_argument("--candidates", nargs="+", metavar="ITEM", help="only these items")
-    candidates.add_argument("--candidates_file", metavar="FILE", help="the same, an id a line")
+    for name, meaning in ("candidates", "only these items"), ("exclude", "never these items"):
+        either = parser.add_mutually_exclusive_group()
+        either.add_argument(f"--{name}", nargs="+", metavar="ITEM", help=meaning)
+        either.add_argument(f"--{name}_file", metavar="FILE", help="the same, an id a line")
+    parser.add_argument("--output", metavar="FILE", help=".csv or .parquet (standard output)")
 
 
-def chosen_ids(ids: list[str] | None, file: str | None) -> list[str] | None:
-    if file is None:
-        return ids
+def list_rules(options: argparse.Namespace, *more: str) -> dict[str, Any]:
+    """The options that shape a list, as keywords."""
+    lists = {name: chosen_ids(options, name) for name in ("candidates", "exclude")}
+    return lists | {name: getattr(options, name) for name in ("k", *more)}
+
+
+def chosen_ids(options: argparse.Namespace, name: str) -> list[str] | None:
+    if (file := getattr(options, f"{name}_file")) is None:
+        return getattr(options, name)
     try:
         return [line for line in Path(file).read_text(encoding="utf-8-sig").split("\n") if line]
     except UnicodeError:
         raise InputError(f"{file} is not UTF-8 text.") from None
 
 
-def print_csv(tables: Iterable["pd.DataFrame"], options: argparse.Namespace) -> None:
-    from recbole_ggcf.output.spreadsheets import to_csv
+def write_lists(ask: Callable[[], Iterable["pd.DataFrame"]], options: argparse.Namespace) -> None:
+    """With notes, such as the number of unknown ids, on standard error."""
+    from recbole_ggcf.serving.export import csv_pieces, write_tables
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-    for number, table in enumerate(tables):
-        sys.stdout.write(to_csv(table, header=number == 0, exact=options.exact_ids))
+    with notes_to(logging.StreamHandler()):
+        if options.output:
+            write_tables(ask(), Path(options.output), options.exact_ids)
+            return
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        sys.stdout.writelines(csv_pieces(ask(), options.exact_ids))

@@ -47,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error, 2)
     except MemoryError as error:
         return _fail(f"out of memory. {error}", 1)
-    except (TrainingError, OSError, ModuleNotFoundError) as error:
+    except (TrainingError, OSError, ImportError) as error:
         return _fail(error, 1)
     return 0
 

@@ -3,7 +3,7 @@
 import argparse
 
 import recbole_ggcf
-from recbole_ggcf.cli.answers import add_list_arguments, chosen_ids, print_csv
+from recbole_ggcf.cli.answers import add_list_arguments, list_rules, write_lists
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -13,5 +13,4 @@ def define(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     model = recbole_ggcf.load(options.directory)
-    candidates = chosen_ids(options.candidates, options.candidates_file)
-    print_csv([model.similar_items(options.items, options.k, candidates)], options)
+    write_lists(lambda: [model.similar_items(options.items, **list_rules(options))], options)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +13,12 @@ from recbole.config import Config
 from recbole.data.interaction import Interaction
 from recbole.utils import FeatureType
 
+from recbole_ggcf.data.earlier import seen_before, values_at
 from recbole_ggcf.data.filtering import FilteringDataset
 from recbole_ggcf.data.reading import PART, ReadingDataset, splits_by_time
 from recbole_ggcf.data.splitting import SplittingDataset
 from recbole_ggcf.errors import InputError
+from recbole_ggcf.serving.format import SavedModel
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +27,8 @@ class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         logger.info(self.reading_report())
+        if config["start_from"]:
+            self.seen_before = seen_before(SavedModel.find(Path(config["start_from"])), self)
         self.all_pairs, self.digest = len(self), self._digest()  # Its parts keep these.
         self._bind(config)
 
@@ -92,6 +97,8 @@ class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
     def _digest(self) -> str:
         """A fingerprint of all that decides the ids and the splits."""
         digest = hashlib.sha256(self.part_of_row.tobytes())
+        if self.seen_before is not None:
+            digest.update(values_at(self.seen_before, self).tobytes())
         times = [self.time_field] if splits_by_time(self.config) else []
         for field in self.uid_field, self.iid_field, *times:
             digest.update(self.inter_feat[field].to_numpy().tobytes())

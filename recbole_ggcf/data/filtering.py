@@ -24,7 +24,9 @@ class FilteringDataset(Dataset):
         above = self.rows_above_header
         self.rows_read = len(self.inter_feat) + above
         self.dropped: dict[str, int] = {"above the table": above} if above else {}
-        self.filtered_out = self.inter_feat[[self.uid_field, self.iid_field]][:0].copy()
+        self.dropped_pairs = self.inter_feat[[self.uid_field, self.iid_field]][:0].assign(
+            is_liked=True
+        )
         values = self.config["val_interval"] or {}
         outside = " or ".join(f"{field} outside {kept}" for field, kept in values.items())
         steps: list[tuple[str, Callable[[], None]]] = [
@@ -33,7 +35,7 @@ class FilteringDataset(Dataset):
             (f"with {outside}", self._filter_by_field_value),
             ("repeated", self._keep_distinct_pairs),
             ("missing from the user or item file", self._filter_inter_by_user_or_item),
-            ("of users or items outside the k-core", self._filter_by_inter_num),
+            ("of users or items outside the k-core", self._keep_the_core),
         ]
         for reason, step in steps:
             before = len(self.inter_feat)
@@ -57,16 +59,22 @@ class FilteringDataset(Dataset):
 
     def _filter_by_field_value(self) -> None:
         """An item that a user rated too low to learn from is still one that they have had."""
-        if not self.config["val_interval"]:
-            return
-        before = self.inter_feat[[self.uid_field, self.iid_field]].copy()
-        for field, kept in self.config["val_interval"].items():
+        before = self.inter_feat
+        for field, kept in (self.config["val_interval"] or {}).items():
             if field not in self.field2type:
                 raise InputError(f"val_interval names {field}, which {self.dataset_name} lacks.")
             for name in self.feat_name_list:
                 if field in (feat := getattr(self, name)):
                     setattr(self, name, feat[self._passes(feat[field], kept)].copy())
-        self.filtered_out = before[~before.index.isin(self.inter_feat.index)]
+        self._remember_dropped(before, is_liked=False)
+
+    def _remember_dropped(self, before: pd.DataFrame, is_liked: bool) -> None:
+        """The saved model knows these users too, and what they have had."""
+        if len(before) > len(self.inter_feat):
+            gone = before.loc[
+                ~before.index.isin(self.inter_feat.index), [self.uid_field, self.iid_field]
+            ]
+            self.dropped_pairs = pd.concat([self.dropped_pairs, gone.assign(is_liked=is_liked)])
 
     def _passes(self, column: pd.Series, kept: list[object] | str) -> np.ndarray:
         """Text is kept by a list of values, and numbers and times by intervals."""
@@ -102,6 +110,11 @@ class FilteringDataset(Dataset):
         if self.time_field in frame:
             frame[self.time_field] = frame[self.time_field].groupby(pairs).transform("min")
         self.inter_feat = frame.iloc[np.sort(np.unique(pairs, return_index=True)[1])].copy()
+
+    def _keep_the_core(self) -> None:
+        before = self.inter_feat.copy(deep=False)
+        self._filter_by_inter_num()
+        self._remember_dropped(before, is_liked=True)
 
     def _filter_by_inter_num(self) -> None:
         if self.user_feat is not None or self.item_feat is not None:

@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 import torch
 from recbole.data.dataset import Dataset
 from recbole.data.interaction import Interaction
 
+from recbole_ggcf.data.earlier import NEW, TRAINED_ON, hold_out_new_pairs, values_at
 from recbole_ggcf.data.reading import splits_by_time
 from recbole_ggcf.errors import InputError
 
@@ -17,13 +19,17 @@ class SplittingDataset(Dataset):
     inter_feat: Any  # A data frame until it is split, and then RecBole's `Interaction`.
     fixed_parts: int  # How many files the split is given as, if it is.
     part_of_row: np.ndarray
+    seen_before: sp.csr_array | None = None  # By the model that this run goes on from.
 
     def build(self) -> list[Self]:
         """The training, validation and test parts.
 
         No model knows a user who has no training row, so the other two leave such users out.
         """
-        train, valid, test = self._given_parts() if self.fixed_parts else super().build()
+        if self.seen_before is not None:
+            train, valid, test = self._parts_of_new_pairs()
+        else:
+            train, valid, test = self._given_parts() if self.fixed_parts else super().build()
         is_trained = train.counts(self.uid_field) > 0
         in_test = test.counts(self.uid_field) > 0
         self.split_facts: dict[str, Any] = {
@@ -42,16 +48,10 @@ class SplittingDataset(Dataset):
         return self._take(np.flatnonzero(is_kept[np.asarray(self.inter_feat[field], int)]))
 
     def sort(self, by: str, ascending: bool = True) -> None:
-        """Equal times fall by a hash of seed, user and item, and not by the order of the file."""
         if by != self.time_field or not ascending or isinstance(self.inter_feat, pd.DataFrame):
             super().sort(by, ascending)
-            return
-        lots = np.uint64(self.config["seed"])
-        for field in self.uid_field, self.iid_field:
-            hashes = pd.util.hash_array(self.field2id_token[field], categorize=False)
-            lots = pd.util.hash_array(hashes[self.inter_feat[field].numpy()] + lots)
-        order = np.lexsort((lots, self.inter_feat[by].numpy()))
-        self.inter_feat = take(self.inter_feat, torch.from_numpy(order))
+        else:
+            self.inter_feat = take(self.inter_feat, torch.from_numpy(self._time_order()))
 
     def split_by_ratio(self, ratios: list[float], group_by: str | None = None) -> list[Self]:
         """RecBole's split, row for row, without its Python loop over the rows."""
@@ -84,7 +84,39 @@ class SplittingDataset(Dataset):
         valid = shares[1] if self.config["eval_step"] else 0
         return [*train.split_by_ratio([sum(shares) - valid, valid], self.uid_field), *held_out]
 
+    def new_shares(self) -> dict[str, np.ndarray]:
+        """For each user and each item, the share of its rows that is not yet trained on."""
+        new = self._take(np.flatnonzero(values_at(self.seen_before, self) < TRAINED_ON))
+        fields = {"user": self.uid_field, "item": self.iid_field}
+        return {side: new.counts(x) / self.counts(x).clip(min=1) for side, x in fields.items()}
+
+    def _parts_of_new_pairs(self) -> list[Self]:
+        """The saved model has seen the old pairs, so only new ones can be held out."""
+        self._change_feat_format()
+        shares = self.config["eval_args"]["split"].get("RS", [1, 1, 1])
+        wanted = [1] * bool(shares[1] and self.config["eval_step"] and self.fixed_parts < 3)
+        wanted += [2] * bool(shares[2] and not self.fixed_parts)
+        order = (
+            self._time_order() if splits_by_time(self.config) else torch.randperm(len(self)).numpy()
+        )
+        given = np.zeros(len(self), dtype=int)
+        if self.fixed_parts:
+            given = np.array([0, 2] if self.fixed_parts == 2 else [0, 1, 2])[self.part_of_row]
+        is_new = values_at(self.seen_before, self) == NEW
+        parts = hold_out_new_pairs(given[order], is_new[order], wanted)
+        return [self._take(order[parts == part]) for part in range(3)]
+
+    def _time_order(self) -> np.ndarray:
+        """Equal times fall by a hash of seed, user and item, and not by the order of the file."""
+        lots = np.uint64(self.config["seed"])
+        for field in self.uid_field, self.iid_field:
+            hashes = pd.util.hash_array(self.field2id_token[field], categorize=False)
+            lots = pd.util.hash_array(hashes[self.inter_feat[field].numpy()] + lots)
+        return np.lexsort((lots, self.inter_feat[self.time_field].numpy()))
+
     def _split_name(self) -> str:
+        if self.seen_before is not None:
+            return "new pairs"
         if self.fixed_parts:
             return "fixed"
         order = "time" if splits_by_time(self.config) else "random"
@@ -96,8 +128,11 @@ class SplittingDataset(Dataset):
 
 def describe_protocol(settings: Any, facts: Mapping[str, Any]) -> str:
     if facts["split"] == "none":
-        return "Split: none. All rows were trained on, so there are no metrics."
-    shares = settings["eval_args"]["split"].get("RS", ()) if facts["split"] != "fixed" else ()
+        why = ", since too few pairs are new" if settings.get("start_from") else ""
+        return f"Split: none{why}. All rows were trained on, so there are no metrics."
+    shares = (
+        settings["eval_args"]["split"].get("RS", ()) if facts["split"] in ("random", "time") else ()
+    )
     split = f"{facts['split']} {':'.join(f'{share:g}' for share in shares)}".strip()
     mode, untrained = settings["eval_args"]["mode"]["test"], facts["untrained_test_users"]
     return f"Split: {split}. Ranking: {mode}. The test covers {facts['tested_users']:,} users" + (

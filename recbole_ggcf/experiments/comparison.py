@@ -14,7 +14,7 @@ from recbole_ggcf.experiments.figures import plot_compared_depths, plot_comparis
 from recbole_ggcf.experiments.report import Table, first_ggcf
 from recbole_ggcf.experiments.trial import Outcome, Trial
 from recbole_ggcf.models.catalogue import admit_model, find_model, name_of
-from recbole_ggcf.ops.variants import VARIANTS
+from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.output.files import write_atomically
 from recbole_ggcf.output.spreadsheets import to_csv
 from recbole_ggcf.settings.checks import check_keys

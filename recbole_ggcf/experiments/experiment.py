@@ -44,8 +44,8 @@ def configure_trial(settings: Mapping[str, Any]) -> Config:
     """With one thread unless set: a trial a core is the fastest way through many."""
     config = configure({"final_fit": False} | dict(settings))
     config["threads"] = config["threads"] or 1
-    if config["final_fit"]:
-        raise InputError("final_fit is for `train`: trials keep no model.")
+    if config["final_fit"] is True or config["start_from"]:
+        raise InputError("final_fit and start_from are for `train`: trials keep no model.")
     return config
 
 

@@ -17,6 +17,7 @@ from recbole_ggcf.settings.auto import Counts, with_auto
 class VectorRecommender(GeneralRecommender):
     """Predicts from `vectors()`, which runs once for as long as the weights stay the same."""
 
+    bias_columns = 0  # How many of the vectors' last columns hold a bias, and not a taste.
     _cached: tuple[Tensor, Tensor] | None = None
     _cached_for: tuple[Tensor, ...] = ()
     _frozen = False

@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.models.losses import BPRLoss, Loss, SoftmaxLoss
 from recbole_ggcf.models.score import Score
+from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import embed, fuse, propagate
 from recbole_ggcf.ops.rows import squared_norms
-from recbole_ggcf.ops.variants import VARIANTS
 
 
 class GGCF(VectorRecommender):
@@ -34,6 +34,8 @@ class GGCF(VectorRecommender):
         config, pairs = self.config, sp.csr_array(dataset.inter_matrix(), dtype=bool)
         self.variant = variant = VARIANTS[config["variant"]]
         self.graph, self.score = Graph(pairs), Score(config, pairs)
+        has_time = variant.hyperbolic and not config["cosine"]
+        self.bias_columns = has_time + (self.score.prior is not None)
         self.loss = self.losses[config["loss_type"]](config, pairs)
 
         def table(trained: bool) -> nn.Embedding:

@@ -17,6 +17,7 @@ class HyperML(VectorRecommender):
     """Users and items are the points exp_o(a table's row), and near items rank first."""
 
     input_type = InputType.PAIRWISE
+    bias_columns = 1
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)

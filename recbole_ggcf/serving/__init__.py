@@ -1,1 +1,1 @@
-"""The saved model and its answers. Imports neither RecBole nor Ray."""
+"""The saved model and its answers. It needs only NumPy, pandas and safetensors."""

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -15,16 +15,24 @@ from recbole_ggcf.errors import DamagedFileError, InputError
 from recbole_ggcf.output.files import write_atomically
 
 MODEL_FILE = "model.safetensors"
-FORMAT, VERSION = "recbole_ggcf", 1
+FORMAT, VERSION = "recbole_ggcf", 2
 
 _AS_JSON = "settings", "users", "items"
-_AS_ARRAYS = "user_vectors", "item_vectors", "seen_offsets", "seen_items", "seen_in_graph"
+_AS_ARRAYS = "user_vectors", "item_vectors", "seen_offsets", "seen_items"
+_AS_FLAGS = "seen_in_graph", "seen_is_liked"
+
+
+class Scoring(NamedTuple):
+    taste_columns: int  # The vectors' later columns hold a bias, such as a time or a prior.
+    temperature: float  # Scores over this are logits.
+    lean: float = 3.0  # A history of n items leans on popularity by this over √n.
 
 
 @dataclass(frozen=True)
 class SavedModel:
     settings: dict[str, Any]
-    users: list[str]
+    scoring: Scoring
+    users: list[str]  # Those whom a filter dropped come last, and have no vectors.
     items: list[str]
     weights: dict[str, np.ndarray]
     user_vectors: np.ndarray
@@ -32,51 +40,75 @@ class SavedModel:
     seen_offsets: np.ndarray  # User u has seen seen_items[seen_offsets[u] : seen_offsets[u + 1]].
     seen_items: np.ndarray
     seen_in_graph: np.ndarray  # For each of those, whether it was trained on.
+    seen_is_liked: np.ndarray  # And whether it passed the filters on values, such as the rating.
 
-    def seen_by(self, user: int) -> np.ndarray:
-        return self.seen_items[self.seen_offsets[user] : self.seen_offsets[user + 1]]
-
-    def has_any(self, is_marked: np.ndarray) -> np.ndarray:
-        """For each user, whether any of their entries in `seen_items` is marked."""
-        return np.diff(np.r_[0, is_marked.cumsum()][self.seen_offsets]) > 0
+    def entries_of(self, user: int) -> slice:
+        return slice(self.seen_offsets[user], self.seen_offsets[user + 1])
 
     @cached_property
     def is_trained_user(self) -> np.ndarray:
-        """The others have no edge in the graph, so their vectors are noise."""
-        return self.has_any(self.seen_in_graph)
+        """For each of `user_vectors`. The others have no edge in the graph, and are noise."""
+        ends = np.r_[0, self.seen_in_graph.cumsum()][self.seen_offsets]
+        return np.diff(ends)[: len(self.user_vectors)] > 0
 
     @cached_property
-    def is_trained_item(self) -> np.ndarray:
-        return np.bincount(self.seen_items[self.seen_in_graph], minlength=len(self.items)) > 0
+    def item_counts(self) -> np.ndarray:
+        """The number of training pairs of each item. One without any is noise too."""
+        return np.bincount(self.seen_items[self.seen_in_graph], minlength=len(self.items))
 
     def write(self, path: Path) -> None:
-        arrays = {name: getattr(self, name) for name in _AS_ARRAYS}
+        arrays = {name: getattr(self, name) for name in (*_AS_ARRAYS, *_AS_FLAGS)}
         arrays |= {f"weights.{name}": array for name, array in self.weights.items()}
-        for name in _AS_JSON:
-            arrays[name] = np.frombuffer(json.dumps(getattr(self, name)).encode(), np.uint8)
+        texts = {name: getattr(self, name) for name in _AS_JSON} | {
+            "scoring": self.scoring._asdict()
+        }
+        arrays |= {
+            name: np.frombuffer(json.dumps(x).encode(), np.uint8) for name, x in texts.items()
+        }
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         metadata = {"format": FORMAT, "format_version": str(VERSION), "crc32": _checksum(arrays)}
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
+
+    @classmethod
+    def find(cls, path: Path) -> "SavedModel":
+        """In a run's folder, or at the path itself."""
+        if (file := path / MODEL_FILE if path.is_dir() else path).is_file():
+            return cls.read(file)
+        if (path / "best.pth").exists():
+            raise InputError(f"{path} has no {MODEL_FILE}: only models with vectors can be served.")
+        raise InputError(f"There is no saved model at {path}.")
 
     @classmethod
     def read(cls, path: Path) -> "SavedModel":
         try:
             with safetensors.safe_open(path, "np") as file:
                 metadata = file.metadata() or {}
-                _require_known_format(path, metadata)
+                version = _known_version(path, metadata)
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if _checksum(arrays) != metadata["crc32"]:
                 raise DamagedFileError(f"{path} is damaged: its checksum is wrong.")
             fields = {name: json.loads(arrays.pop(name).tobytes()) for name in _AS_JSON}
-            fields |= {name: arrays.pop(name) for name in _AS_ARRAYS}
+            if version == 1:
+                scoring = _scoring_of_version_1(fields["settings"])
+                arrays["seen_is_liked"] = np.ones_like(arrays["seen_in_graph"])
+            else:
+                scoring = Scoring(**json.loads(arrays.pop("scoring").tobytes()))
+            fields |= {name: arrays.pop(name) for name in (*_AS_ARRAYS, *_AS_FLAGS)}
         except InputError:
             raise
         except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
             raise DamagedFileError(f"{path} is damaged, or is no saved model ({error}).") from None
-        return cls(weights={k.removeprefix("weights."): x for k, x in arrays.items()}, **fields)
+        weights = {name.removeprefix("weights."): x for name, x in arrays.items()}
+        return cls(scoring=scoring, weights=weights, **fields)
 
 
-def _require_known_format(path: Path, metadata: dict[str, str]) -> None:
+def _scoring_of_version_1(settings: dict[str, Any]) -> Scoring:
+    """Those files hold only GGCF and GGCFPlus."""
+    spaces = 1 if settings["variant"] in ("euclidean", "hyperbolic") else 2
+    return Scoring(spaces * settings["embedding_size"], settings["temperature"])
+
+
+def _known_version(path: Path, metadata: dict[str, str]) -> int:
     if metadata.get("format") != FORMAT:
         raise InputError(f"{path} is not a model that recbole_ggcf saved.")
     if (version := int(metadata["format_version"])) > VERSION:
@@ -84,6 +116,7 @@ def _require_known_format(path: Path, metadata: dict[str, str]) -> None:
             f"{path} has format version {version}, from a newer recbole_ggcf; "
             f"this one reads up to version {VERSION}. Please upgrade."
         )
+    return version
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> str:

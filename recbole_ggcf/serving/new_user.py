@@ -1,62 +1,56 @@
-"""A user who was not trained on, as one new node that only listens to the graph."""
+"""The vector of a user who was not trained on, from the vectors of their items."""
 
 import numpy as np
-import scipy.sparse as sp
-import torch
-import torch.nn.functional as F
-from torch import Tensor
 
-from recbole_ggcf.errors import InputError
-from recbole_ggcf.ops.features import Features
-from recbole_ggcf.ops.graph import Graph
-from recbole_ggcf.ops.layer import embed, fuse, layer, propagate
-from recbole_ggcf.ops.sparse import Adjacency
-from recbole_ggcf.ops.variants import VARIANTS
 from recbole_ggcf.serving.format import SavedModel
 
-_RIDGE = 0.01
+_STEPS = 12
+_RIVALS = 2048  # The items that score highest at the start hold most of the softmax.
+_SHARPER = 0.8  # A temperature a little below training's was more accurate on three of four sets.
 
 
 class NewUsers:
-    def __init__(self, saved: SavedModel) -> None:
-        n_layers, variant = saved.settings["n_layers"], VARIANTS[saved.settings["variant"]]
-        if n_layers == 0:
-            raise InputError("A model with n_layers=0 has no layer to bring a history through.")
-        self._cosine, self._has_prior = map(saved.settings.get, ("cosine", "popularity_exponent"))
-        weights = {name: torch.tensor(array) for name, array in saved.weights.items()}
-        arrays = saved.seen_in_graph, saved.seen_items, saved.seen_offsets
-        pairs = sp.csr_array(arrays, shape=(len(saved.users), len(saved.items)), copy=True)
-        pairs.eliminate_zeros()
-        graph = Graph(pairs)
+    """A new user is as long as the mean user, and has their values in the columns of bias.
 
-        tables = [None if x is None else graph.to_rows(x) for x in variant.tables(weights)]
-        self._strengths, self._lambda = variant.strengths(weights), variant.lambda_(weights)
-        layers = propagate(graph, embed(*tables), max(n_layers - 1, 1), self._strengths)
-        self._layers, users = layers[:n_layers], graph.row_of[np.flatnonzero(saved.is_trained_user)]
-        first_layer = _columns(layers[1])[users]
-        self._to_tables = [None if x is None else _regress(first_layer, x[users]) for x in tables]
-        self._rows = graph.row_of[len(saved.users) :].numpy()
-        self._degrees = np.maximum(pairs.sum(axis=0), 1)
-        self._n_nodes = len(graph.order)
+    Only the direction is fitted: it starts at the mean of the user's items, and then climbs the
+    softmax of those items against the others.
+    """
 
-    def vector(self, items: np.ndarray) -> np.ndarray:
-        """It has no table rows, so they are predicted from its first layer, as for known users."""
-        weights = ((len(items) * self._degrees[items]) ** -0.5).astype(np.float32)
-        row = sp.csr_array((weights, self._rows[items], [0, len(items)]), (1, self._n_nodes))
-        edges = Adjacency.from_scipy(row.sorted_indices())
-        layers = [layer(edges, features, self._strengths) for features in self._layers]
-        start = embed(*(None if x is None else _columns(layers[0]) @ x for x in self._to_tables))
-        fused = fuse([start, *layers])
-        vector = (fused.directions() if self._cosine else fused).user_vectors(self._lambda)
-        return (F.pad(vector, (0, 1), value=1.0) if self._has_prior else vector).numpy()
+    def __init__(self, saved: SavedModel, items: np.ndarray, counts: np.ndarray) -> None:
+        users, width = saved.user_vectors[saved.is_trained_user], saved.scoring.taste_columns
+        self._tastes, self._biases = items[:, :width], users[:, width:].mean(axis=0)
+        self._item_biases = items[:, width:] @ self._biases
+        self._length = _lengths(users[:, :width]).mean()
+        self._step = float(counts.sum() / (_lengths(self._tastes) @ counts))
+        self._temperature = _SHARPER * saved.scoring.temperature
+
+    def vectors(self, histories: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
+        """For histories of at least one item each, whose weights add up to 1."""
+        pairs = zip(histories, weights, strict=True)
+        means = np.stack([w.astype(np.float32) @ self._tastes[items] for items, w in pairs])
+        tastes = self._length * unit(means)
+        for row, scores in enumerate(tastes @ self._tastes.T + self._item_biases):
+            scores[histories[row]] = -np.inf
+            count = min(_RIVALS, len(scores) - len(histories[row]))
+            if count > 0:
+                tastes[row] = self._fitted(means[row], np.argpartition(scores, -count)[-count:])
+        return np.hstack([tastes, np.tile(self._biases, (len(tastes), 1))])
+
+    def _fitted(self, mean: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+        others, biases = self._tastes[rivals], self._item_biases[rivals] / self._temperature
+        direction = unit(mean)
+        for _ in range(_STEPS):
+            logits = others @ (direction * (self._length / self._temperature)) + biases
+            chances = np.exp((logits - logits.max()).clip(min=-50))  # Tinier numbers are slow.
+            gradient = mean - chances @ others / chances.sum()
+            across = gradient - direction * (gradient @ direction)
+            direction = unit(direction + self._step * across)
+        return self._length * direction
 
 
-def _columns(features: Features) -> Tensor:
-    return features._replace(height=None).item_vectors()
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors)).clip(min=1e-20)
 
 
-def _regress(inputs: Tensor, targets: Tensor) -> Tensor:
-    """Least squares, with a ridge for models that have fewer users than columns."""
-    gram = inputs.double().T @ inputs.double()
-    gram.diagonal().add_(_RIDGE * gram.diagonal().mean() + 1e-30)
-    return torch.linalg.solve(gram, inputs.double().T @ targets.double()).float()
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / _lengths(vectors)[..., None]

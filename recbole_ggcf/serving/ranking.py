@@ -1,29 +1,34 @@
 """The best k columns of a matrix product, in bounded memory."""
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 
 _SCORES_AT_ONCE = 1 << 23
 _GROUP = 16
 
-Exclusions = Callable[[slice], tuple[np.ndarray, np.ndarray]]  # Rows within the slice, columns.
+
+def batches(n_queries: int, n_items: int) -> list[slice]:
+    """At least one, even if it is empty."""
+    size = max(1, _SCORES_AT_ONCE // max(1, n_items))
+    return [slice(start, start + size) for start in range(0, max(1, n_queries), size)]
 
 
-def rank(
-    queries: np.ndarray, items: np.ndarray, k: int, excluded: Exclusions
-) -> Iterator[tuple[np.ndarray, ...]]:
-    """Batches of query number, item number, rank and score. A query may get fewer than k."""
-    size = max(1, _SCORES_AT_ONCE // max(1, len(items)))
-    buffer = np.empty((min(size, len(queries)), len(items)), items.dtype)
-    for start in range(0, max(1, len(queries)), size):
-        batch = queries[start : start + size]
-        scores = np.matmul(batch, items.T, out=buffer[: len(batch)])
-        scores[excluded(slice(start, start + size))] = -np.inf
-        columns = top_k(scores, k)
-        best = np.take_along_axis(scores, columns, axis=1)
-        rows, places = kept = np.nonzero(best > -np.inf)
-        yield rows + start, columns[kept], places + 1, best[kept]
+def best_columns(
+    queries: np.ndarray, excluded: list[np.ndarray], items: np.ndarray, k: int, allowed: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Query numbers, item numbers, ranks and scores. A query may get fewer than k."""
+    scored = np.flatnonzero(allowed) if allowed.mean() < 0.5 else np.arange(len(items))
+    scores = queries @ (items if len(scored) == len(items) else items[scored]).T
+    scores[:, np.flatnonzero(~allowed[scored])] = -np.inf
+    column_of = np.full(len(items), -1)
+    column_of[scored] = np.arange(len(scored))
+    rows = np.repeat(np.arange(len(excluded)), [len(x) for x in excluded])
+    columns = column_of[np.concatenate([np.empty(0, int), *excluded])]
+    scores[rows[columns >= 0], columns[columns >= 0]] = -np.inf
+
+    columns = top_k(scores, k)
+    best = np.take_along_axis(scores, columns, axis=1)
+    rows, places = kept = np.nonzero(best > -np.inf)
+    return rows, scored[columns[kept]], places + 1, best[kept]
 
 
 def top_k(scores: np.ndarray, k: int) -> np.ndarray:

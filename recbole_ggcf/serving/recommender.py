@@ -3,154 +3,204 @@
 import logging
 import numbers
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from recbole_ggcf.errors import InputError
-from recbole_ggcf.ops.variants import VARIANTS
 from recbole_ggcf.serving.export import export_vectors
-from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
-from recbole_ggcf.serving.ids import Ids, Numbering
-from recbole_ggcf.serving.ranking import rank
-
-if TYPE_CHECKING:
-    from recbole_ggcf.serving.new_user import NewUsers
+from recbole_ggcf.serving.format import SavedModel
+from recbole_ggcf.serving.ids import Ids, Numbering, as_list, as_text
+from recbole_ggcf.serving.new_user import unit
+from recbole_ggcf.serving.queries import Queries, Visitor
+from recbole_ggcf.serving.ranking import batches, best_columns
 
 logger = logging.getLogger(__name__)
 
 NEW_USER = "new"
+UNKNOWN = "error", "skip", "popular"
 
 
 def load(path: str | os.PathLike[str]) -> "Recommender":
     """Open the model in a run's folder, or the model file itself."""
-    path = Path(path)
-    file = path / MODEL_FILE if path.is_dir() else path
-    if file.is_file():
-        return Recommender(SavedModel.read(file))
-    if (path / "best.pth").exists():
-        raise InputError(f"{path} has no {MODEL_FILE}: only GGCF models can be served.")
-    raise InputError(f"There is no saved model at {path}.")
+    return Recommender(SavedModel.find(Path(path)))
 
 
 class Recommender:
-    """A trained GGCF. The score of a pair is the inner product of their vectors.
+    """A trained model, which may serve many threads at once.
 
-    An item that was not trained on is left out. Such a user is answered from their items.
+    `users` and `items` are those that it was trained on. Their score is their vectors' product.
     """
 
     def __init__(self, saved: SavedModel) -> None:
-        self._saved, self.settings = saved, saved.settings
-        can_be_answered = saved.is_trained_user
-        if saved.settings["n_layers"]:
-            can_be_answered = saved.has_any(saved.is_trained_item[saved.seen_items])
-        self._users = Numbering("user", saved.users, can_be_answered)
-        self._items = Numbering("item", saved.items, saved.is_trained_item)
-        self.users, self.items = (x.ids[x.usable].tolist() for x in (self._users, self._items))
-        self.item_vectors = saved.item_vectors[self._items.usable]
+        self._saved, self.settings, self._queries = saved, saved.settings, Queries(saved)
+        self.users = [saved.users[row] for row in np.flatnonzero(saved.is_trained_user).tolist()]
+        self.items = [saved.items[row] for row in self._queries.trained.tolist()]
+        self._users = Numbering("user", saved.users)
+        self._items = Numbering("item", self.items, all_ids=saved.items)
 
     @cached_property
     def user_vectors(self) -> np.ndarray:
-        return self._vectors_of(self._users.usable)
+        return self._saved.user_vectors[self._saved.is_trained_user]
+
+    @cached_property
+    def item_vectors(self) -> np.ndarray:
+        return self._saved.item_vectors[self._queries.trained]
 
     def recommend(
-        self, users: Ids | None = None, k: int = 10, candidates: Ids | None = None
+        self,
+        users: Ids = None,
+        k: int = 10,
+        candidates: Ids = None,
+        exclude: Ids = None,
+        include_seen: bool = False,
+        unknown: str = "error",
+        popularity: float = 0.0,
     ) -> pd.DataFrame:
-        """The best k unseen items for some or all users: columns user, item, rank, score."""
-        return _joined(self.recommend_in_batches(users, k, candidates))
+        """The best k items for some or all users: columns user, item, rank, score."""
+        rules = k, candidates, exclude, include_seen, unknown, popularity
+        return _joined(self.recommend_in_batches(users, *rules))
 
     def recommend_in_batches(
-        self, users: Ids | None = None, k: int = 10, candidates: Ids | None = None
+        self,
+        users: Ids = None,
+        k: int = 10,
+        candidates: Ids = None,
+        exclude: Ids = None,
+        include_seen: bool = False,
+        unknown: str = "error",
+        popularity: float = 0.0,
     ) -> Iterator[pd.DataFrame]:
         """The rows of `recommend`, for more users than fit in memory at once."""
-        rows = self._users.usable if users is None else self._users.rows(users)
-        names, seen = self._users.ids[rows], [self._saved.seen_by(row) for row in rows.tolist()]
-        return self._rank(names, self._vectors_of(rows), self.item_vectors, seen, k, candidates)
+        visitors = self._visitors(self._saved.users if users is None else users, unknown)
+        kept = [x for x in visitors if x.row >= 0 or unknown == "popular"]
+        return self._lists(kept, k, candidates, exclude, include_seen, popularity)
 
     def recommend_for(
-        self, history: Ids, k: int = 10, candidates: Ids | None = None
+        self,
+        history: Ids,
+        k: int = 10,
+        candidates: Ids = None,
+        user: Ids = None,
+        exclude: Ids = None,
+        include_seen: bool = False,
+        unknown: str = "error",
+        popularity: float = 0.0,
     ) -> pd.DataFrame:
-        """The same for a user who was not in the training data, and has had these items."""
-        items = np.unique(self._items.rows(history))
-        if not len(items):
-            raise InputError("A history needs at least one item.")
-        vector, name = self._new_users.vector(items), np.array([NEW_USER], dtype=object)
-        return _joined(self._rank(name, vector, self.item_vectors, [items], k, candidates))
+        """The same for someone who has had these items: a new user, or `user` since training.
 
-    def similar_items(self, items: Ids, k: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
+        A history may be empty. A DataFrame with `user` and `item` is many new users at once.
+        """
+        if isinstance(history, pd.DataFrame):
+            if user is not None or not {"user", "item"} <= set(history):
+                raise InputError("Many histories need the columns user and item, and no `user=`.")
+            groups = history.groupby("user", sort=False, observed=True)["item"]
+            asked = [(Visitor(as_text(name)), items.dropna()) for name, items in groups]
+        else:
+            visitors = [Visitor(NEW_USER)] if user is None else self._visitors(user, unknown)
+            if len(visitors) != 1:
+                raise InputError("A history belongs to one user.")
+            asked = [(visitors[0], [] if history is None else history)]
+        strict = _is_strict(unknown)
+        visitors = [x._replace(clicks=self._items.known_rows(ids, strict)) for x, ids in asked]
+        return _joined(self._lists(visitors, k, candidates, exclude, include_seen, popularity))
+
+    def similar_items(
+        self, items: Ids, k: int = 10, candidates: Ids = None, exclude: Ids = None
+    ) -> pd.DataFrame:
         """The k other items with the largest cosine: columns item, similar, rank, score."""
-        rows, unit = self._items.rows(items), self._directions
-        queries = unit[self._items.usable.searchsorted(rows)]
-        batches = self._rank(
-            self._items.ids[rows], queries, unit, list(rows[:, None]), k, candidates
+        rows, vectors = self._items.rows(items, strict=True), self._directions
+
+        def ask(batch: slice) -> tuple[np.ndarray, list[np.ndarray]]:
+            return vectors[rows[batch]], list(rows[batch, None])
+
+        tables = self._rank(
+            self._items.ids[rows], ask, vectors, k, self._allowed(candidates, exclude)
         )
-        return _joined(batches).rename(columns={"user": "item", "item": "similar"})
+        return _joined(tables).rename(columns={"user": "item", "item": "similar"})
+
+    def history(self, user: Ids) -> list[str]:
+        """The items of a user that passed the filters, oldest first if the run read times."""
+        saved, entries = self._saved, self._saved.entries_of(*self._users.rows([user], strict=True))
+        return [saved.items[row] for row in saved.seen_items[entries][saved.seen_is_liked[entries]]]
 
     def export(self, path: str | os.PathLike[str], exact_ids: bool = False) -> None:
         """Write the ids and vectors as .npz, .parquet or .csv."""
         export_vectors(self, Path(path), exact_ids)
 
-    def _vectors_of(self, users: np.ndarray) -> np.ndarray:
-        saved = self._saved
-        vectors = saved.user_vectors[users]
-        for place in np.flatnonzero(~saved.is_trained_user[users]):
-            items = saved.seen_by(users[place])
-            vectors[place] = self._new_users.vector(items[saved.is_trained_item[items]])
-        return vectors
+    def _visitors(self, users: Ids, unknown: str) -> list[Visitor]:
+        rows = self._users.rows(users := as_list(users), _is_strict(unknown)).tolist()
+        pairs = zip(users, rows, strict=True)
+        return [
+            Visitor(self._saved.users[row] if row >= 0 else as_text(x), row) for x, row in pairs
+        ]
+
+    def _lists(
+        self,
+        visitors: list[Visitor],
+        k: int,
+        candidates: Ids,
+        exclude: Ids,
+        include_seen: bool,
+        popularity: float,
+    ) -> Iterator[pd.DataFrame]:
+        if not (isinstance(popularity, numbers.Real) and abs(popularity) < 1e6):
+            raise InputError(f"popularity must be a number such as -0.5 or 1, not {popularity!r}.")
+
+        def ask(batch: slice) -> tuple[np.ndarray, list[np.ndarray]]:
+            vectors = self._queries.vectors(visitors[batch])
+            vectors[:, -1] += popularity
+            return vectors, [] if include_seen else list(map(self._queries.seen, visitors[batch]))
+
+        names = np.array([visitor.name for visitor in visitors], dtype=object)
+        return self._rank(
+            names, ask, self._queries.catalogue, k, self._allowed(candidates, exclude)
+        )
+
+    def _allowed(self, candidates: Ids, exclude: Ids) -> np.ndarray:
+        allowed = np.full(len(self.items), candidates is None)
+        if candidates is not None:
+            allowed[self._items.known_rows(candidates := as_list(candidates))] = True
+            if not allowed.any():
+                self._items.rows(candidates, strict=True)
+        if exclude is not None:
+            allowed[self._items.known_rows(exclude)] = False
+        return allowed
 
     def _rank(
         self,
         names: np.ndarray,
-        queries: np.ndarray,
+        ask: Callable[[slice], tuple[np.ndarray, list[np.ndarray]]],
         vectors: np.ndarray,
-        exclude: list[np.ndarray],
         k: int,
-        candidates: Ids | None,
+        allowed: np.ndarray,
     ) -> Iterator[pd.DataFrame]:
+        """`ask` gives a batch's queries, and for each the items that it must not get."""
         if not isinstance(k, numbers.Integral) or k < 1:
             raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
-        allowed = self._items.usable
-        if candidates is not None:
-            allowed = np.unique(self._items.rows(candidates))
-            vectors = vectors[self._items.usable.searchsorted(allowed)]
-        column_of = np.full(len(self._items.ids), -1)
-        column_of[allowed] = np.arange(len(allowed))
-
-        def excluded(batch: slice) -> tuple[np.ndarray, np.ndarray]:
-            lists = exclude[batch]
-            rows = np.repeat(np.arange(len(lists)), [len(items) for items in lists])
-            columns = column_of[np.concatenate([np.empty(0, int), *lists])]
-            return rows[columns >= 0], columns[columns >= 0]
-
-        def batches() -> Iterator[pd.DataFrame]:
-            is_answered = np.zeros(len(names), dtype=bool)
-            for rows, columns, ranks, scores in rank(queries, vectors, int(k), excluded):
-                items, is_answered[rows] = self._items.ids[allowed[columns]], True
-                yield pd.DataFrame(
-                    {"user": names[rows], "item": items, "rank": ranks, "score": scores}
-                )
-            if len(left := names[~is_answered]):
-                logger.warning("No unseen item is left for %d, such as %r.", len(left), left[0])
-
-        return batches()
+        is_answered = np.zeros(len(names), dtype=bool)
+        for batch in batches(len(names), len(vectors)):
+            rows, items, ranks, scores = best_columns(*ask(batch), vectors, int(k), allowed)
+            is_answered[batch][rows] = True
+            columns = {"user": names[batch][rows], "item": self._items.ids[items]}
+            yield pd.DataFrame(columns | {"rank": ranks, "score": scores})
+        if len(left := names[~is_answered]):
+            logger.warning("No unseen item is left for %d of them, such as %r.", len(left), left[0])
 
     @cached_property
     def _directions(self) -> np.ndarray:
-        spaces = 2 if VARIANTS[self.settings["variant"]].mixes else 1
-        vectors = self.item_vectors[:, : spaces * self.settings["embedding_size"]]
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-20)
-
-    @cached_property
-    def _new_users(self) -> "NewUsers":
-        from recbole_ggcf.serving.new_user import NewUsers  # Only this needs torch.
-
-        return NewUsers(self._saved)
+        return unit(self.item_vectors[:, : self._saved.scoring.taste_columns])
 
 
-def _joined(batches: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    first, *rest = batches
+def _is_strict(unknown: str) -> bool:
+    if unknown not in UNKNOWN:
+        raise InputError(f"unknown must be {' or '.join(UNKNOWN)}, not {unknown!r}.")
+    return unknown == "error"
+
+
+def _joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    first, *rest = tables
     return pd.concat([first, *rest], ignore_index=True) if rest else first

@@ -99,6 +99,7 @@ class Run(TypedDict, total=False):
     eval_step: Annotated[Whole | Auto, "Epochs between validations; 0 is never"]
     stopping_step: Annotated[Whole | Auto, "Validations without gain that are tolerated"]
     final_fit: Annotated[bool | Auto, "After the test, go on fitting the saved model on all rows"]
+    start_from: Annotated[Text, "Go on from this saved model, on data with more rows"]
     seed: Annotated[int, Field(ge=0, lt=2**32), "Decides the split, first values and batches"]
     threads: Annotated[Count | None, "As many as torch takes, if not set"]
     use_gpu: Annotated[bool, "Use CUDA if it is there"]

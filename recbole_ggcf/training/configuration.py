@@ -23,6 +23,7 @@ from recbole_ggcf.settings.checks import check_keys
 from recbole_ggcf.settings.defaults import is_shipped, known_keys, model_defaults, protocol
 from recbole_ggcf.settings.tuned import tuned_values
 from recbole_ggcf.settings.values import PROPERTIES, as_list, parse_values, read_all, read_shipped
+from recbole_ggcf.training.continuation import with_earlier_settings
 
 Files = Iterable[str | Path] | str | Path
 
@@ -42,7 +43,7 @@ class RunConfig(ExactConfig):
         defaults |= protocol() | model_defaults(model_class)
         if not given.get("data_file"):
             defaults |= read_shipped(PROPERTIES / f"dataset/{dataset}.yaml")
-            if MODELS.get(model) is model_class:
+            if MODELS.get(model) is model_class and not given.get("start_from"):
                 tuned = tuned_values(dataset, model, defaults, given)
         defaults |= tuned | {"tuned_values": tuned}
 
@@ -61,14 +62,16 @@ def gather(config_files: Files, **settings: Any) -> dict[str, Any]:
 
 def configure(given: Mapping[str, Any]) -> Config:
     """Check the user's settings, `model` and `dataset` among them, and fill in the defaults."""
+    if given.get("start_from"):
+        given = with_earlier_settings(dict(given))
     given = {"model": "GGCF", "dataset": "ml-100k"} | dict(given)
     model_class = find_model(given["model"])
     check_keys(given, known_keys(model_class), model_class.__name__)
     if isinstance(given.get("columns"), str):
         given["columns"] = [entry.strip() for entry in given["columns"].split(",")]
     config = RunConfig(given | _locate(given))
-    if config["final_fit"] == "auto":
-        config["final_fit"] = bool(config["data_file"]) and issubclass(model_class, GGCF)
+    if config["start_from"]:  # What the user left open follows the share of new pairs.
+        config["open_schedule"] = [key for key in ("epochs", "eval_step") if key not in given]
     for problem in _problems(config, given):
         raise InputError(problem)
     return config
@@ -81,8 +84,6 @@ def _problems(config: Config, given: Mapping[str, Any]) -> Iterable[str]:
         yield "RaCT trains in three separate runs, which our commands do not chain."
     for key in filter(given.get, _CACHES):
         yield f"{key} is not supported: data is read afresh, so it is never stale."
-    if config["final_fit"] and not issubclass(config.model_class, GGCF):
-        yield "final_fit makes a model to serve, and only GGCF models can be served."
     if is_ranked and given.get("threshold"):
         yield "threshold makes labels, which a ranking does not use. Use min_rating."
     if is_ranked and "labeled" in config["eval_args"]["mode"].values():

@@ -1,6 +1,8 @@
 """A configuration made into data, a model and a trainer, in the order that RecBole makes them."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from recbole.config import Config
@@ -8,14 +10,17 @@ from recbole.data import utils as data_utils
 from recbole.utils import EvaluatorType, utils
 
 from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.data.earlier import TRAINED_ON, values_at
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch, FastTrainer
+from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.auto import Counts, with_auto
 from recbole_ggcf.settings.defaults import lineage
 from recbole_ggcf.training.checkpoints import Checkpoints
 from recbole_ggcf.training.configuration import RunConfig
+from recbole_ggcf.training.continuation import short_schedule, steady, take_weights
 from recbole_ggcf.training.memory import require_room
 
 
@@ -34,10 +39,16 @@ class Fit:
                 "it. With the default split, at least one user needs three items."
             )
         self.config = config = with_auto(config, Counts.of(self.train_data.dataset))
+        if (seen := dataset.seen_before) is not None:
+            new_share = np.mean(values_at(seen, dataset) < TRAINED_ON)
+            config.final_config_dict |= short_schedule(config, float(new_share))
         utils.init_seed(config["seed"], config["reproducibility"])
         self.model = config.model_class(config, self.train_data.dataset).to(config["device"])
         trainer = utils.get_trainer(config["MODEL_TYPE"], lineage(config.model_class)[0])
         self.trainer: FastTrainer = trainer(config, self.model)
+        if config["start_from"]:
+            take_weights(self.model, SavedModel.find(Path(config["start_from"])), dataset)
+            steady(self.model, self.trainer.optimizer, self.train_data.dataset.new_shares())
 
     def epochs(self) -> Iterator[Epoch]:
         """Train until validation stops improving, and then go back to the best weights."""
@@ -67,10 +78,11 @@ class Fit:
         """
         whole = self.dataset.copy(self.dataset.inter_feat)
         whole.fixed_parts = 0
-        settings = stored_settings(self.config) | {
+        settings: dict[str, Any] = stored_settings(self.config) | {
             "epochs": min(max(best_epoch // 5, 5), best_epoch),
             "eval_args": self.config["eval_args"] | {"split": {"RS": [1, 0, 0]}},
             "log_wandb": False,
+            "open_schedule": [],
         }
         self.trainer.optimizer.zero_grad()  # Their memory serves the new training.
         self.trainer.optimizer.state.clear()
@@ -97,5 +109,7 @@ def require_workable(config: Config, dataset: InteractionDataset) -> None:
 
 
 def _asks_for_validation(config: Config) -> bool:
+    if config["start_from"]:  # Too few new pairs are no mistake.
+        return False
     ((kind, shares),) = config["eval_args"]["split"].items()
     return shares != "test_only" if kind == "LS" else shares[1] > 0

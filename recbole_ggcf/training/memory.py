@@ -5,7 +5,7 @@ from recbole.config import Config
 
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.data.limits import require_memory
-from recbole_ggcf.ops.variants import VARIANTS
+from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.settings.defaults import lineage
 
 _LIBRARIES = 0.75e9

@@ -12,10 +12,9 @@ from tqdm import tqdm
 
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch
+from recbole_ggcf.output.notes import logger, notes_to
 from recbole_ggcf.settings.defaults import model_defaults
 from recbole_ggcf.training.fit import Fit
-
-logger = logging.getLogger("recbole_ggcf")
 
 
 class _LogFile(logging.FileHandler):
@@ -31,14 +30,10 @@ def logging_to(path: Path, console: bool) -> Iterator[None]:
     )
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     notes.setLevel(logging.INFO if console else logging.WARNING)
-    before = logger.level, logger.propagate, logger.handlers
-    logger.setLevel(logging.DEBUG)
-    logger.propagate, logger.handlers = False, [file, notes]
     try:
-        yield
+        with notes_to(file, notes):
+            yield
     finally:
-        level, logger.propagate, logger.handlers = before
-        logger.setLevel(level)
         with contextlib.suppress(OSError):
             file.close()
 

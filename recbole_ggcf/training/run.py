@@ -13,11 +13,11 @@ import torch
 from recbole.config import Config
 
 from recbole_ggcf import __version__
+from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import DamagedFileError, InputError, TrainingError
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.models.catalogue import model_option
-from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
 from recbole_ggcf.training import run_folder
 from recbole_ggcf.training.checkpoints import LAST, FolderCheckpoints
@@ -26,10 +26,11 @@ from recbole_ggcf.training.curve import plot_curve
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
 from recbole_ggcf.training.inputs import as_files, take_tables
+from recbole_ggcf.training.lean import choose_lean
 from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
 from recbole_ggcf.training.run_folder import LOG, RESULT, SETTINGS
-from recbole_ggcf.training.saving import model_saver
+from recbole_ggcf.training.saving import Saver, vectors_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +49,7 @@ class Run:
     data: dict[str, Any]
     config: dict[str, Any]
     versions: dict[str, str]
+    is_served: bool = False  # Whether the model has vectors, and so a `model.safetensors`.
 
     def __repr__(self) -> str:
         return f"Run({self.model} on {self.dataset} in {self.directory}, test={self.test})"
@@ -90,10 +92,12 @@ def resume(directory: str | os.PathLike[str], model: str | type | None = None) -
     folder = Path(directory)
     if (folder / RESULT).exists():
         run = read_json(folder / RESULT, Run, directory=folder)
-        if run.config.get("variant") and not _is_whole(folder / MODEL_FILE):
+        if (run.is_served or run.model in ("GGCF", "GGCFPlus")) and not _is_whole(
+            folder / MODEL_FILE
+        ):
             with locked(folder), _working(run_folder.stored_config(folder, model), folder) as fit:
                 fit.checkpoints.load_best(fit.trainer)
-                _save_model(fit, run.best_epoch, folder)
+                _save_model(fit, Saver(fit), run.best_epoch, folder)
         return run
     if not (folder / SETTINGS).exists():
         raise InputError(f"There is no run to resume in {folder}: it has no {SETTINGS}.")
@@ -123,15 +127,18 @@ def _working(config: Config, folder: Path) -> Iterator[Fit]:
 
 def _run(config: Config, folder: Path) -> Run:
     with _working(config, folder) as fit:
-        trainer, is_served = fit.trainer, isinstance(fit.model, GGCF)
-        save = model_saver(fit, folder / MODEL_FILE) if is_served else None
+        trainer, saver = fit.trainer, Saver(fit) if vectors_of(fit.model) else None
+        if config["final_fit"] is True and not saver:
+            raise InputError("final_fit makes a model to serve, and that takes one with vectors.")
         for epoch in with_tensorboard(with_progress(fit, config["model"]), fit, folder):
-            if save and epoch["epoch"] == trainer.best_epoch:
-                save()
+            if saver and epoch["epoch"] == trainer.best_epoch:
+                saver.save(folder / MODEL_FILE)
         test = fit.test()
         logger.debug("Best epoch %d; test: %s", trainer.best_epoch, test)
-        if is_served:
-            _save_model(fit, trainer.best_epoch, folder)
+        if saver:
+            _save_model(fit, saver, trainer.best_epoch, folder)
+        is_served = (folder / MODEL_FILE).exists()
+        fit.config["final_fit"] = is_served and _wants_final_fit(config)
         plot_curve(folder / "curve.png", f"{config['model']} on {config['dataset']}", trainer)
         run = Run(
             directory=folder,
@@ -146,17 +153,32 @@ def _run(config: Config, folder: Path) -> Run:
             data=fit.dataset.facts(),
             config=stored_settings(fit.config),
             versions=_versions(),
+            is_served=is_served,
         )
         write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
         (folder / LAST).unlink(missing_ok=True)
     return run
 
 
-def _save_model(fit: Fit, best_epoch: int, folder: Path) -> None:
-    if fit.config["final_fit"] and len(fit.train_data.dataset) < len(fit.dataset):
-        fit = fit.on_all_data(best_epoch)
+def _wants_final_fit(config: Config) -> bool:
+    """Named sets keep the research protocol."""
+    is_own = bool(config["data_file"] or config["start_from"])
+    return is_own if config["final_fit"] == "auto" else config["final_fit"]
+
+
+def _save_model(fit: Fit, saver: Saver, best_epoch: int, folder: Path) -> None:
+    config, tested = fit.config, saver.snapshot()
+    if tested is None:
+        return
+    if config["start_from"]:
+        lean = SavedModel.find(Path(config["start_from"])).scoring.lean
+    else:
+        lean = choose_lean(tested, pairs_of(fit.valid_data.dataset)[1:, 1:], config["seed"])
+    del tested  # The final fit needs the memory.
+    if _wants_final_fit(config) and len(fit.train_data.dataset) < len(fit.dataset):
+        saver = Saver(fit := fit.on_all_data(best_epoch))
         list(with_progress(fit, "Final fit"))
-    model_saver(fit, folder / MODEL_FILE)()
+    saver.save(folder / MODEL_FILE, lean=lean)
 
 
 def _is_whole(model_file: Path) -> bool:

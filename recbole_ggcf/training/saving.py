@@ -1,49 +1,117 @@
-"""A GGCF in training, as the model that stands alone."""
+"""A model in training, as the model that stands alone."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
+import torch
+from recbole.data.interaction import Interaction
 
 from recbole_ggcf.data.batches import pairs_of
-from recbole_ggcf.serving.format import SavedModel
+from recbole_ggcf.data.earlier import values_at
+from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.serving.format import SavedModel, Scoring
 from recbole_ggcf.settings.defaults import model_defaults
 from recbole_ggcf.training.fit import Fit
+from recbole_ggcf.training.tables import real_rows
+
+# Beside the model's own settings. Paths and the like stay on this machine.
+_SAVED_SETTINGS = "model", "dataset", "seed", "learning_rate", "weight_decay"
+_USERS_TO_CHECK = 64
 
 
-def model_saver(fit: Fit, path: Path) -> Callable[[], None]:
-    """A function that saves the model's current weights. Padding is left out of the file."""
-    dataset, model, config = fit.dataset, fit.model, fit.config
-    users, items = (dataset.field2id_token[x][1:] for x in (dataset.uid_field, dataset.iid_field))
-    had = pairs_of(dataset)[1:, 1:] + _known_pairs(dataset.filtered_out, users, items)
-    seen = (had.astype(np.int8) + pairs_of(fit.train_data.dataset)[1:, 1:]).sorted_indices()
-    # The model's own settings only: paths and the like stay on this machine.
-    keys = "model", "dataset", "seed", *model_defaults(type(model))
-    real_nodes = np.r_[1 : model.n_users, model.n_users + 1 : model.n_users + model.n_items]
+@torch.no_grad()
+def vectors_of(model: Any) -> tuple[np.ndarray, np.ndarray] | None:
+    """User and item vectors whose inner product is the model's score, if it has such."""
+    tables = [
+        getattr(getattr(model, f"{x}_embedding", 0), "weight", None) for x in ("user", "item")
+    ]
+    is_ours = isinstance(model, VectorRecommender)
+    if not (is_ours or hasattr(model, "restore_user_e") or tables[0] is not None):
+        return None
+    users = torch.arange(min(model.n_users, _USERS_TO_CHECK), device=model.device)
+    try:
+        scores = model.eval().full_sort_predict(Interaction({model.USER_ID: users}))
+    except NotImplementedError:
+        return None
+    # RecBole's graph models keep their vectors once they have predicted; others have plain tables.
+    propagated = [getattr(model, f"restore_{x}_e", None) for x in ("user", "item")]
+    for left, right in [model.current_vectors()] if is_ours else [propagated, tables]:
+        if (
+            not (torch.is_tensor(left) and torch.is_tensor(right))
+            or left.shape[1:] != right.shape[1:]
+        ):
+            continue
+        products = (left[users] @ right.T).view(-1)
+        if products.numel() == scores.numel() and _agree(products.cpu(), scores.reshape(-1).cpu()):
+            return left[1:].detach().cpu().numpy(), right[1:].detach().cpu().numpy()
+    return None
 
-    def save() -> None:
-        vectors = [x[1:].cpu().numpy() for x in model.eval().current_vectors()]
+
+class Saver:
+    """Holds what stays the same while a model trains. Padding is left out of the file."""
+
+    def __init__(self, fit: Fit) -> None:
+        keys = *_SAVED_SETTINGS, *model_defaults(type(fit.model))
+        self._settings = {key: x for key, x in stored_settings(fit.config).items() if key in keys}
+        self._model, self._seen = fit.model, _seen_items(fit)
+
+    def snapshot(self, **scoring: float) -> SavedModel | None:
+        """None if the scores are no longer products of vectors, as once a bias has left zero."""
+        if (vectors := vectors_of(model := self._model)) is None:
+            return None
+        users, items = vectors
+        # The scores of a model without a temperature get the spread that ours have.
+        temperature = self._settings.get("temperature") or (users[:256] @ items.T).std(1).mean() / 2
+        width = items.shape[1] - getattr(model, "bias_columns", 0)
         weights = {name: x.cpu().numpy() for name, x in model.state_dict().items()}
-        SavedModel(
-            settings={key: config[key] for key in keys},
-            users=users.tolist(),
-            items=items.tolist(),
-            weights={name: x[real_nodes] if x.ndim else x for name, x in weights.items()},
-            user_vectors=vectors[0],
-            item_vectors=vectors[1],
-            seen_offsets=seen.indptr,
-            seen_items=seen.indices,
-            seen_in_graph=seen.data > 1,
-        ).write(path)
+        return SavedModel(
+            settings=self._settings,
+            scoring=Scoring(width, float(temperature), **scoring),
+            weights={name: x[real_rows(name, x, model)] for name, x in weights.items()},
+            user_vectors=users,
+            item_vectors=items,
+            **self._seen,
+        )
 
-    return save
+    def save(self, path: Path, **scoring: float) -> None:
+        if saved := self.snapshot(**scoring):
+            saved.write(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
-def _known_pairs(rows: pd.DataFrame, users: np.ndarray, items: np.ndarray) -> sp.csr_array:
-    """The matrix of those rows whose user and item are both among the given ids."""
-    columns = zip((users, items), rows.items(), strict=True)
-    places = np.stack([pd.Index(ids).get_indexer(column) for ids, (_, column) in columns])
-    user, item = places[:, (places >= 0).all(axis=0)].astype(np.int32)
-    return sp.csr_array((np.ones(len(user), dtype=bool), (user, item)), (len(users), len(items)))
+def _agree(products: torch.Tensor, scores: torch.Tensor) -> bool:
+    return bool((products - scores).abs().max() <= 1e-4 * scores.abs().max())
+
+
+def _seen_items(fit: Fit) -> dict[str, Any]:
+    """Each user's items: the rows that were split, and those that a filter dropped."""
+    data, dropped = fit.dataset, fit.dataset.dropped_pairs
+    fields = data.uid_field, data.iid_field
+    users, items = (pd.Index(data.field2id_token[field][1:], dtype=object) for field in fields)
+    users = users.append(pd.Index(dropped[fields[0]].unique(), dtype=object).difference(users))
+    columns = [data.inter_feat[field].numpy() - 1 for field in fields]
+    in_graph = values_at(pairs_of(fit.train_data.dataset), data)
+    rows = pd.DataFrame(
+        {"user": columns[0], "item": columns[1], "liked": True, "trained": in_graph}
+    )
+    if data.time_field in data.inter_feat:
+        rows = rows.iloc[data.inter_feat[data.time_field].numpy().argsort(kind="stable")]
+    if len(dropped):
+        places = users.get_indexer(dropped[fields[0]]), items.get_indexer(dropped[fields[1]])
+        more = pd.DataFrame({"user": places[0], "item": places[1], "trained": False})
+        more["liked"] = dropped["is_liked"].to_numpy()
+        rows = pd.concat([rows, more[more["item"] >= 0].sort_values("liked", ascending=False)])
+        rows = rows.drop_duplicates(["user", "item"])
+    rows = rows.iloc[torch.tensor(rows["user"].to_numpy()).argsort(stable=True).numpy()]
+    return {
+        "users": users.tolist(),
+        "items": items.tolist(),
+        "seen_offsets": np.r_[0, np.bincount(rows["user"], minlength=len(users)).cumsum()],
+        "seen_items": rows["item"].to_numpy(np.int32),
+        "seen_in_graph": rows["trained"].to_numpy(bool),
+        "seen_is_liked": rows["liked"].to_numpy(bool),
+    }

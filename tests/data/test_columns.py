@@ -114,15 +114,14 @@ def test_a_column_of_yes_and_no_must_be_used(name, no, yes):
     assert pairs(read("a.csv", columns=f"rating={name}", min_rating=1)) == liked(TABLE)
 
 
-def test_a_table_of_all_pairs_is_refused_whatever_its_columns(command, caplog):
+def test_a_table_of_all_pairs_is_refused_whatever_its_columns(command):
     full = TABLE.pivot(index="user", columns="item", values="rating").fillna(0).stack()
     with pytest.raises(InputError, match="every user has every item"):
         recbole_ggcf.train(full.rename("rating").to_frame())
     full.gt(0).rename("outcome").to_csv("a.csv")
     assert "rating=outcome" in command("train", "--dataset=a.csv").err
     recbole_ggcf.train("a.csv", columns="rating=outcome", min_rating=1, epochs=1, output="run")
-    assert command("recommend", "run").out == "user,item,rank,score\n"
-    assert "No unseen item is left for 40" in caplog.text
+    assert "No unseen item is left for 40" in command("recommend", "run").err
 
 
 @pytest.mark.parametrize(

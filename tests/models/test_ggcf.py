@@ -6,8 +6,8 @@ from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 
 import recbole_ggcf
+from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.ops.sparse import Csr
-from recbole_ggcf.ops.variants import VARIANTS
 from tests import reference
 from tests.helpers import assert_close, gradients, prepare, triples
 

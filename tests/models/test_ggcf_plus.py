@@ -5,7 +5,7 @@ import torch
 
 import recbole_ggcf
 from recbole_ggcf import InputError
-from recbole_ggcf.ops.variants import VARIANTS
+from recbole_ggcf.models.variants import VARIANTS
 from tests import reference
 from tests.helpers import assert_close, prepare, triples
 from tests.models.test_ggcf import DEVICES, all_scores, assert_same_loss_and_gradients

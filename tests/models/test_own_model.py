@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 import yaml
 from recbole.model.general_recommender import BPR, MultiVAE, RecVAE
 from recbole.quick_start import load_data_and_model, run_recbole
@@ -101,3 +102,20 @@ def test_an_empty_subclass_trains_as_its_parent_does(atomic, parent):
 def test_a_model_that_is_not_there(model, message):
     with pytest.raises(InputError, match=message):
         recbole_ggcf.train("ratings.csv", model)
+
+
+def test_a_model_that_outgrows_its_vectors_trains_and_is_not_served(shop):
+    class Biased(BPR):
+        def __init__(self, config, dataset):
+            super().__init__(config, dataset)
+            self.bias = torch.nn.Parameter(torch.zeros(self.n_items))
+
+        def calculate_loss(self, batch):
+            return super().calculate_loss(batch) - self.bias[batch["item_id"]].mean()
+
+        def full_sort_predict(self, batch):
+            return super().full_sort_predict(batch).view(-1, self.n_items) + self.bias
+
+    run = recbole_ggcf.train(shop, Biased, epochs=2)
+    assert (run.epochs, run.is_served) == (2, False)
+    assert not (run.directory / "model.safetensors").exists()

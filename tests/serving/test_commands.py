@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -24,11 +23,19 @@ def rows(text):
 def test_recommend_prints_what_python_returns(command, run):
     model = recbole_ggcf.load(run.directory)
     Path("ids.txt").write_bytes("\ufeffu3\r\nu1\r\n\r\n".encode())
+    Path("many.csv").write_text("user,item\na,i1\nb,\na,i2")
     for words, expected in [
         ("recommend", model.recommend()),
         ("recommend --users u3 u1 --k 2", model.recommend(["u3", "u1"], 2)),
         ("recommend --users_file ids.txt", model.recommend(["u3", "u1"])),
         ("recommend --history i1 --candidates i2 i4", model.recommend_for("i1", 9, ["i2", "i4"])),
+        ("recommend --history", model.recommend_for([])),
+        ("recommend --users u1 --history i1 i2", model.recommend_for(["i1", "i2"], user="u1")),
+        ("recommend --history_file many.csv", model.recommend_for(pd.read_csv("many.csv"))),
+        (
+            "recommend --users u1 x --unknown popular --exclude i1 --include_seen --popularity -1",
+            model.recommend(["u1", "x"], 10, None, "i1", True, "popular", -1),
+        ),
         ("similar --items i1 i2 --k 3", model.similar_items(["i1", "i2"], 3)),
     ]:
         name, *options = words.split()
@@ -36,9 +43,9 @@ def test_recommend_prints_what_python_returns(command, run):
 
 
 def test_refusals(command, run, shop):
-    other = recbole_ggcf.train(shop, "BPR", epochs=1).directory
+    other = recbole_ggcf.train(shop, "EASE").directory
     for words, message in [
-        ([other], "only GGCF models can be served"),
+        ([other], "only models with vectors can be served"),
         (["nowhere"], "no saved model"),
         ([run.directory, "--users", "u1", "nobody"], "'nobody'"),
         ([run.directory, "--n_layers", "2"], "does not take"),
@@ -48,17 +55,37 @@ def test_refusals(command, run, shop):
         assert message in done.err
 
 
-@pytest.mark.parametrize(
-    ("options", "heavy"), [(["--users", "u1"], []), (["--history", "i1"], ["torch"])]
-)
-def test_answers_need_neither_recbole_nor_ray(run, options, heavy):
-    script = """
-import sys
+def test_lists_go_to_a_file_and_notes_to_standard_error(command, run, monkeypatch):
+    monkeypatch.setattr("recbole_ggcf.serving.ranking._SCORES_AT_ONCE", 400)  # Several batches.
+    expected = recbole_ggcf.load(run.directory).recommend(candidates=["i1", "i2"])
+    for name, read in ("a.csv", pd.read_csv), ("a.parquet", pd.read_parquet):
+        done = command(
+            "recommend", run.directory, "--output", name, "--candidates", "i1", "i2", "x"
+        )
+        assert (done.out, done.err.splitlines()[0]) == ("", "Unknown items: 1, such as 'x'.")
+        pd.testing.assert_frame_equal(read(name), expected, check_dtype=False)
+        assert "overwrite nothing" in command("recommend", run.directory, "--output", name).err
+
+
+def test_the_docs_web_service_needs_three_libraries_and_survives_a_fork(run):
+    page = (ROOT / "docs/serving.md").read_text(encoding="utf-8")
+    (service,) = re.findall(r"```python\n(import json.*?)```", page, re.DOTALL)
+    Path("shop").symlink_to(run.directory)
+    others = "torch recbole ray scipy numba pydantic yaml psutil duckdb pyarrow"
+    script = f"""
+import os, sys
+sys.modules.update(dict.fromkeys({others.split()}))
+{service}
+ask = lambda: app({{"QUERY_STRING": "item=i0&item=unknown"}}, lambda *args: None)
+answer = ask()
+if not os.fork():
+    os._exit(ask() != answer)
+print(os.wait()[1], *json.loads(answer[0]))
 from recbole_ggcf.cli.main import main
-assert main(sys.argv[1:]) == 0
-print(sorted({"torch", "recbole", "ray"} & set(sys.modules)))
+sys.exit(main(["recommend", "shop", "--history", "i0"]))
 """
-    assert python(script, "recommend", run.directory, *options).endswith(f"{heavy}\n")
+    expected = recbole_ggcf.load(run.directory).recommend_for("i0").item
+    assert python(script).splitlines()[0].split() == ["0", *expected]
 
 
 @settings(max_examples=15)
@@ -105,6 +132,6 @@ def test_the_guide(command):
     for line in commands:
         done = command(*line.split())
         assert done.status == 0, done.err
-        assert done.out
+        assert done.out or Path(line.split()[-1]).stat().st_size
     (script,) = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
     exec(script, {})

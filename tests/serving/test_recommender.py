@@ -8,10 +8,9 @@ from recbole.quick_start import load_data_and_model
 
 import recbole_ggcf
 from recbole_ggcf import InputError
-from recbole_ggcf.ops.variants import VARIANTS
+from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.serving import ranking
-from tests import reference
-from tests.helpers import assert_close, made_up_table
+from tests.helpers import made_up_table
 
 TABLE = made_up_table()
 SEEN = TABLE.groupby("user").item.agg(set)
@@ -28,8 +27,8 @@ def test_the_loaded_model_answers_as_the_trained_one(shop, name, variant):
     settings = {"variant": variant, "epochs": 3, "init_std": 0.1, "final_fit": False}
     folder = recbole_ggcf.train(shop, name, **settings).directory
     loaded = recbole_ggcf.load(folder)
-    config, trained, dataset, train, _, _ = load_data_and_model(folder / "best.pth")
-    items, weights = dataset.field2id_token["item_id"], trained.cpu().state_dict()
+    _, trained, dataset, *_ = load_data_and_model(folder / "best.pth")
+    items, trained = dataset.field2id_token["item_id"], trained.cpu()
 
     scores = trained.eval().full_sort_predict({"user_id": torch.arange(41)}).view(41, 61)
     for user, found in loaded.recommend(k=5).groupby("user"):
@@ -37,35 +36,6 @@ def test_the_loaded_model_answers_as_the_trained_one(shop, name, variant):
         expected = expected.drop(["[PAD]", *SEEN[user]]).nlargest(5)
         assert list(found.item) == list(expected.index)
         np.testing.assert_allclose(found.score, expected, atol=1e-5)
-
-    # A new user is one more node, which only listens. A ridge regression gives its table rows.
-    history = dataset.token2id("item_id", ["i0", "i3", "i7"])
-    pairs = train.dataset.inter_matrix().toarray()
-    edges = torch.zeros(1, 102, dtype=torch.float64)
-    edges[0, 41 + history] = torch.tensor(3.0 * pairs.sum(0)[history]).double() ** -0.5
-    weights = {name: x.double() for name, x in weights.items()}
-    layers = reference.layers(reference.adjacency(pairs), weights, config["n_layers"], variant)
-    strengths = weights["beta"], weights["beta_prime"]
-    own = [reference.layer(edges, *features, *strengths) for features in layers[:-1]]
-    used = {"euclidean": slice(64), "hyperbolic": slice(64, 128)}.get(variant, slice(128))
-    known, new = (torch.cat([a, b[:, 1:]], 1)[:, used] for a, b in (layers[1], own[0]))
-    known, tables = known[1:41], [x[1:41] for name, x in weights.items() if "embedding" in name]
-    ridge = 0.01 * known.square().sum(0).mean() * torch.eye(known.shape[1])
-    flat, tangent = (new @ (known.T @ known + ridge).inverse() @ known.T @ x for x in tables)
-    own.insert(0, (flat, reference.exp_origin(tangent)))
-    fused = reference.fuse(own), reference.fuse(layers)
-    score = reference.cosines if name == "GGCFPlus" else reference.scores
-    expected = score(*fused, weights["lambda_"], variant)[0, 41:] + reference.prior(pairs, config)
-    found = loaded.recommend_for(["i0", "i3", "i7", "i0"], k=100)
-    assert set(found.item) == set(TABLE.item) - {"i0", "i3", "i7"}
-    places = dataset.token2id("item_id", list(found.item))
-    assert_close(torch.tensor(found.score.to_numpy()), expected[places], 1e-4)
-
-
-def test_one_layer_is_enough_for_a_new_user(shop):
-    model = recbole_ggcf.load(recbole_ggcf.train(shop, n_layers=1, epochs=20).directory)
-    found = model.recommend_for(["i0", "i3", "i6", "i9"], k=5)
-    assert [int(item[1:]) % 3 for item in found.item] == [0] * 5  # The same third of the items.
 
 
 def test_a_list_ends_when_no_unseen_item_remains(model, monkeypatch):
@@ -111,7 +81,7 @@ def test_bad_questions_are_named(model):
         (lambda: model.recommend(["u1", "nobody"]), "user 'nobody'"),
         (lambda: model.recommend("u1", candidates=["nothing"]), "item 'nothing'"),
         (lambda: model.recommend_for(["[PAD]"]), r"item '\[PAD\]'"),
-        (lambda: model.recommend_for([]), "at least one item"),
+        (lambda: model.recommend("u1", popularity=float("nan")), "popularity must be"),
         (lambda: model.similar_items(404), "item '404'"),
         (lambda: model.recommend(k=0), "k must be"),
     ]:

@@ -20,13 +20,14 @@ def test_a_model_of_every_format_version_opens_and_answers_as_it_did(version):
     expected = json.loads((RELEASED / f"version-{version}.json").read_text())
     answers = {
         "recommend": model.recommend(["u1", "u2"], k=3),
-        "recommend_for": model.recommend_for(["i0", "i3"], k=3),
         "similar_items": model.similar_items(["i0"], k=3),
     }
     for question, answer in answers.items():
         pd.testing.assert_frame_equal(
             answer, pd.DataFrame(expected[question]), check_dtype=False, atol=1e-5
         )
+    found = model.recommend_for([f"i{n}" for n in range(0, 24, 3)], k=3)
+    assert [int(item[1:]) % 3 for item in found.item] == [0] * 3  # The same third of the items.
 
 
 def test_the_file_stands_alone_and_holds_no_path(tmp_path):
@@ -48,7 +49,7 @@ def test_the_file_stands_alone_and_holds_no_path(tmp_path):
         (lambda x: x[:-5000] + bytes([x[-5000] ^ 1]) + x[-4999:], "checksum"),
         (lambda x: x.replace(b"seen_items", b"seen_itemz"), "damaged"),
         (lambda x: x.replace(b'"recbole_ggcf"', b'"another_tool"'), "not a model"),
-        (lambda x: x.replace(b'"format_version":"1"', b'"format_version":"9"'), "newer"),
+        (lambda x: x.replace(b'"format_version":"2"', b'"format_version":"9"'), "newer"),
     ],
 )
 def test_a_damaged_or_newer_file_gets_a_message(run, damage, message):

@@ -38,12 +38,8 @@ def test_an_untrained_user_is_answered_from_their_items(tested):
     model = recbole_ggcf.load(tested.directory)
     found, expected = model.recommend("late"), model.recommend_for(["i0", "i3"])
     pd.testing.assert_frame_equal(found, expected.assign(user="late"))
-    vector = model.user_vectors[model.users.index("late")]
-    assert model.item_vectors[model.items.index(found.item[0])] @ vector == pytest.approx(
-        found.score[0], abs=1e-6
-    )
-    with pytest.raises(InputError, match="not trained on any row for the user 'lost'"):
-        model.recommend("lost")
+    assert model.recommend("lost").equals(model.recommend_for([]).assign(user="lost"))
+    assert not {"late", "lost"} & set(model.users)  # So no export has their rows of noise.
 
 
 @pytest.mark.parametrize("model", ["GGCF", "Pop", "EASE"])

@@ -60,7 +60,7 @@ def test_bprmf_means_bpr(shop):
         ("--model LiteGCN", "Did you mean LightGCN?"),
         ("--model SASRec", "no general recommender"),
         ("--model RaCT", "three separate runs"),
-        ("--model BPR --final_fit", "only GGCF"),
+        ("--model EASE --final_fit", "one with vectors"),
         ("--valid_metric NDCG@7", "not among the metrics"),
         ("--eval_args {spilt:1}", "eval_args"),
         ("--dataset ml-100", "Did you mean ml-100k?"),

@@ -1,0 +1,75 @@
+"""From users and histories to the vectors that rank items for them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recbole_ggcf.serving.format import SavedModel
+from recbole_ggcf.serving.new_user import NewUsers
+
+NO_ITEMS = np.empty(0, dtype=int)
+_A_FRESH_CLICK, _ALL_FRESH_CLICKS = 0.1, 0.3  # The least shares of a known user's history.
+
+
+class Visitor(NamedTuple):
+    name: str
+    row: int = -1  # In the saved model, if it knows them.
+    clicks: np.ndarray = NO_ITEMS  # Beside what the model knows of them, as rows of the catalogue.
+
+
+class Queries:
+    """The catalogue holds the trained items. Its last column is log(1 + count), in score units."""
+
+    def __init__(self, saved: SavedModel) -> None:
+        self._saved, self.trained = saved, np.flatnonzero(saved.item_counts)
+        self._counts = saved.item_counts[self.trained]
+        popularity = (saved.scoring.temperature * np.log1p(self._counts)).astype(np.float32)
+        self.catalogue = np.column_stack([saved.item_vectors[self.trained], popularity])
+        self._place = np.full(len(saved.items), -1)
+        self._place[self.trained] = np.arange(len(self.trained))
+
+    def vectors(self, visitors: Sequence[Visitor]) -> np.ndarray:
+        """A trained user has their own, a history gets one, and with neither it is popularity's."""
+        saved, rows, histories, weights = self._saved, [], [], []
+        vectors = np.zeros((len(visitors), self.catalogue.shape[1]), np.float32)
+        for row, (_, user, clicks) in enumerate(visitors):
+            if (
+                not len(clicks)
+                and 0 <= user < len(saved.user_vectors)
+                and saved.is_trained_user[user]
+            ):
+                vectors[row, :-1] = saved.user_vectors[user]
+            elif len(history := np.union1d(self._known_items(user, liked=True), clicks)):
+                rows.append(row)
+                histories.append(history)
+                weights.append(_weights(np.isin(history, clicks)))
+                vectors[row, -1] = saved.scoring.lean / len(history) ** 0.5
+            else:
+                vectors[row, -1] = 1
+        if rows:
+            vectors[rows, :-1] = self._new_users.vectors(histories, weights)
+        return vectors
+
+    def seen(self, visitor: Visitor) -> np.ndarray:
+        return np.concatenate([self._known_items(visitor.row), visitor.clicks])
+
+    def _known_items(self, user: int, liked: bool = False) -> np.ndarray:
+        """The catalogue's rows that the saved model has for a user."""
+        if user < 0:
+            return NO_ITEMS
+        entries = self._saved.entries_of(user)
+        items = self._place[self._saved.seen_items[entries]]
+        return items[(items >= 0) & self._saved.seen_is_liked[entries] if liked else items >= 0]
+
+    @cached_property
+    def _new_users(self) -> NewUsers:
+        return NewUsers(self._saved, self.catalogue[:, :-1], self._counts)
+
+
+def _weights(is_fresh: np.ndarray) -> np.ndarray:
+    """Equal, except that a long history must not drown a few fresh clicks."""
+    fresh, older = int(is_fresh.sum()), int((~is_fresh).sum())
+    share = max(fresh / len(is_fresh), min(fresh * _A_FRESH_CLICK, _ALL_FRESH_CLICKS))
+    return np.where(is_fresh, share / max(fresh, 1), (1 - share) / max(older, 1))

@@ -1,0 +1,86 @@
+"""`start_from`: going on from a saved model, on data with more rows, users and items."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from recbole.config import Config
+
+from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.errors import InputError
+from recbole_ggcf.models.catalogue import find_model
+from recbole_ggcf.serving.format import SavedModel
+from recbole_ggcf.settings.defaults import model_defaults
+from recbole_ggcf.training.tables import sides_of
+
+_FOLLOW_THE_DATA = "train_batch_size", "epochs", "eval_step", "stopping_step", "eval_batch_size"
+_FIXED = "variant", "embedding_size", "cosine"
+_EPOCHS_A_VALIDATION = 5
+
+
+def with_earlier_settings(given: dict[str, Any]) -> dict[str, Any]:
+    """The saved model's own settings, below those that are given."""
+    path = Path(given["start_from"]).expanduser().absolute()
+    saved = SavedModel.find(path).settings
+    model = find_model(given.get("model", saved["model"]))
+    if model.__name__ != saved["model"].rpartition(":")[2]:
+        raise InputError(f"{path} holds a {saved['model']}, so it cannot start a {model.__name__}.")
+    for key in _FIXED:
+        if key in saved and given.get(key, saved[key]) != saved[key]:
+            raise InputError(f"{path} has {key} {saved[key]}, which cannot change to {given[key]}.")
+    keys = {"model", "learning_rate", "weight_decay", *model_defaults(model)} - {*_FOLLOW_THE_DATA}
+    return {key: x for key, x in saved.items() if key in keys} | given | {"start_from": str(path)}
+
+
+def short_schedule(config: Config, new_share: float) -> dict[str, int]:
+    """Epochs in step with the share of new pairs, for what the user has not set."""
+    rounds = math.ceil(30 * new_share)
+    epochs = min(max(rounds, 1) * _EPOCHS_A_VALIDATION, config["epochs"])
+    schedule = {"epochs": epochs, "eval_step": _EPOCHS_A_VALIDATION}
+    return {key: x for key, x in schedule.items() if key in config["open_schedule"]}
+
+
+def take_weights(model: Any, saved: SavedModel, dataset: InteractionDataset) -> None:
+    """Users and items that the saved model was not trained on keep their first values."""
+    sides = {
+        "user": (saved.users[: len(saved.user_vectors)], saved.is_trained_user, dataset.uid_field),
+        "item": (saved.items, saved.item_counts > 0, dataset.iid_field),
+    }
+    state = {name: x.cpu().numpy().copy() for name, x in model.state_dict().items()}
+    for name, weight in state.items():
+        old, start, old_start = saved.weights.get(name), 0, 0
+        of_nodes = sides_of(name, weight, model)
+        if old is None or old.shape[bool(of_nodes) :] != weight.shape[bool(of_nodes) :]:
+            raise InputError(f"The saved model's {name} does not fit these settings.")
+        if not of_nodes:
+            weight[...] = old
+        for ids, is_trained, field in (sides[side] for side in of_nodes):
+            rows = pd.Index(dataset.field2id_token[field][1:]).get_indexer(ids)
+            kept = np.flatnonzero(is_trained & (rows >= 0))
+            weight[start + 1 + rows[kept]] = old[old_start + kept]
+            start, old_start = start + dataset.num(field), old_start + len(ids)
+    model.load_state_dict({name: torch.from_numpy(weight) for name, weight in state.items()})
+
+
+def steady(model: Any, optimizer: torch.optim.Optimizer, shares: dict[str, np.ndarray]) -> None:
+    """A user's or an item's row moves by the root of its share of new pairs, so lists stay put."""
+    overall, rates = np.concatenate(list(shares.values())).mean(), {}
+    for name, weight in model.named_parameters():
+        sides = sides_of(name, weight, model)
+        share = np.concatenate([shares[side] for side in sides]) if sides else np.array([overall])
+        shape = (-1, *[1] * (weight.ndim - 1)) if sides else ()
+        rates[weight] = torch.tensor(share).sqrt().view(shape)
+    before: dict[torch.Tensor, torch.Tensor] = {}
+
+    def remember(*_: Any) -> None:
+        before.update({weight: weight.detach().clone() for weight in rates if weight.requires_grad})
+
+    def shorten(*_: Any) -> None:
+        for weight, old in before.items():
+            weight.detach().copy_(old.lerp_(weight.detach(), rates[weight].to(old)))
+
+    optimizer.register_step_pre_hook(remember)
+    optimizer.register_step_post_hook(shorten)
