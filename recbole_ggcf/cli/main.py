@@ -78,9 +78,8 @@ class _Parser(argparse.ArgumentParser):
         return super().format_help() + (f"\n{settings_help()}\n" if has_settings else "")
 
     def _parse_optional(self, word: str) -> Any:
-        """Where ids are expected, one such as -9xKq is not an option."""
-        is_option = word.partition("=")[0] in self._option_string_actions
-        if self.get_default("takes_ids") and not (is_option or re.fullmatch(r"-k\d+", word)):
+        """Where ids are expected, one such as -9xKq is not an option. A misspelt option still is."""
+        if self.get_default("takes_ids") and not re.fullmatch(r"-h|-k\d*|--[a-z_-]+(=.*)?", word):
             return None
         return super()._parse_optional(word)
 

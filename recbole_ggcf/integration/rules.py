@@ -9,7 +9,6 @@ from recbole.utils import EvaluatorType
 
 from recbole_ggcf.errors import InputError, did_you_mean
 from recbole_ggcf.models.base import VectorRecommender
-from recbole_ggcf.models.baselines import LightGCN
 from recbole_ggcf.models.catalogue import is_ours
 from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.settings.checks import check_values
@@ -59,7 +58,7 @@ def _problems(settings: dict[str, Any], modes: set[str], model: type) -> Iterato
         yield f"learner must be one of {', '.join(_LEARNERS)}, not {settings['learner']}."
     if negatives.get("dynamic") and not negatives.get("candidate_num"):
         yield "Dynamic negatives need a candidate_num in train_neg_sample_args."
-    if settings.get("reg_weight") == "auto" and not issubclass(model, GGCF | LightGCN):
+    if settings.get("reg_weight") == "auto" and not {"GGCF", "LightGCN"} & set(lineage(model)):
         yield f"For {model.__name__}, reg_weight must be a number, not 'auto'."
     if settings["enable_amp"] and issubclass(model, VectorRecommender):
         yield f"enable_amp must be false: {model.__name__} works in full precision."

@@ -89,6 +89,7 @@ class Evaluation(TypedDict, total=False):
     topk: Annotated[Count | Annotated[list[Count], Field(min_length=1)], "Lengths of the lists"]
     valid_metric: Annotated[str, "Chooses the best epoch"]
     tail_ratio: Annotated[Positive | None, "The share of items that TailPercentage calls the tail"]
+    threshold: Annotated[dict[str, FiniteFloat] | None, "For the mode labeled: {rating: 4}"]
     eval_batch_size: Annotated[Count, "Scores computed at once"]
 
 

@@ -50,6 +50,8 @@ def occupied(folder: Path, hint: str = "") -> InputError:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system frees this lock when its holder dies, however that happens."""
+    if str(folder).encode(errors="ignore").decode() != str(folder):
+        raise InputError(f"The name {folder} is not UTF-8 text, which our libraries need.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / LOCK).acquire(timeout=0)

@@ -35,6 +35,12 @@ def json_lines(name):
     TABLE.assign(style=[{"size": 1}, "none"] * 240).to_json(name, orient="records", lines=True)
 
 
+def as_polars(frame):
+    """The types in which Polars gives Arrow its text and its categories."""
+    users, items = (pa.array(list(frame[x]), pa.string_view()) for x in ("user", "item"))
+    return pa.table({"user": users.dictionary_encode(), "item": items, "email": list(frame.email)})
+
+
 WRITERS = {
     **dict.fromkeys(["a.csv.gz", "a.csv.bz2", "a.csv.xz", "a.zip"], TABLE.to_csv),
     **dict.fromkeys(["a.jsonl", "a.json.gz"], json_lines),
@@ -89,7 +95,7 @@ def test_ids_that_a_gap_made_floats_come_back_whole():
     assert dataset.dropped == {"without a user or an item": 1}
 
 
-@pytest.mark.parametrize("convert", [pd.DataFrame, pa.table], ids=["pandas", "Arrow"])
+@pytest.mark.parametrize("convert", [pd.DataFrame, pa.table, as_polars], ids=["pandas", "Arrow", "Polars"])
 def test_a_table_gives_what_its_file_gives_and_only_its_used_columns_are_kept(run, convert):
     result = recbole_ggcf.train(convert(TABLE.assign(email="a@example.org")), epochs=5)
     assert (result.valid, result.test) == (run.valid, run.test)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
-from recbole.model.general_recommender import BPR, MultiVAE, RecVAE
+from recbole.model.general_recommender import BPR, LightGCN, MultiVAE, RecVAE
 from recbole.quick_start import load_data_and_model, run_recbole
 
 import recbole_ggcf
@@ -102,6 +102,13 @@ def test_an_empty_subclass_trains_as_its_parent_does(atomic, parent):
 def test_a_model_that_is_not_there(model, message):
     with pytest.raises(InputError, match=message):
         recbole_ggcf.train("ratings.csv", model)
+
+
+def test_a_subclass_of_recboles_lightgcn_gets_our_defaults_for_it(shop):
+    run = recbole_ggcf.train(shop, type("Child", (LightGCN,), {}), epochs=20)
+    assert run.config["reg_weight"] == 0.006
+    assert run.test["recall@20"] > 0.7
+    assert len(recbole_ggcf.load(run.directory).recommend_for("i0")) == 10
 
 
 def test_a_model_that_outgrows_its_vectors_trains_and_is_not_served(shop):

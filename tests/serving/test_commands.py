@@ -48,6 +48,7 @@ def test_refusals(command, run, shop):
         ([other], "only models with vectors can be served"),
         (["nowhere"], "no saved model"),
         ([run.directory, "--users", "u1", "nobody"], "'nobody'"),
+        ([run.directory, "--exclude", "i1", "--include_sen"], "does not take --include_sen"),
         ([run.directory, "--n_layers", "2"], "does not take"),
     ]:
         done = command("recommend", *words)

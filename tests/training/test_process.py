@@ -56,6 +56,7 @@ def test_a_name_that_is_not_text(command):
     done = command("train", "--dataset", name, "--epochs=1", "--output", "run")
     assert done.status == 0
     assert "caf?.csv" in done.out
+    assert "not UTF-8" in command("train", "--dataset", name, "--output", name + ".run").err
 
 
 def test_what_cannot_fit_is_refused(shop, monkeypatch):

@@ -28,7 +28,7 @@ def from_memory(data: Any) -> Table:
         )
     cells = pa.table(data)
     require_rows(len(cells), "the table")
-    return Table("the table", cells.column_names, cells.column)
+    return Table("the table", cells.column_names, lambda place: _plain(cells[place]))
 
 
 def from_matrix(matrix: sp.sparray | sp.spmatrix, source: str) -> Table:
@@ -38,6 +38,14 @@ def from_matrix(matrix: sp.sparray | sp.spmatrix, source: str) -> Table:
     require_rows(entries.nnz, source)
     cells = pa.table({"user": entries.row, "item": entries.col, "rating": entries.data})
     return Table(source, cells.column_names, cells.column)
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without Polars's categories and views of strings, which few of Arrow's functions take."""
+    if pa.types.is_dictionary(column.type):
+        categories = column.combine_chunks()
+        return _plain(pa.chunked_array([categories.dictionary])).take(categories.indices)
+    return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
 
 
 def _from_pandas(frame: pd.DataFrame) -> Table:
