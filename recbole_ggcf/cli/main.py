@@ -78,7 +78,7 @@ class _Parser(argparse.ArgumentParser):
         return super().format_help() + (f"\n{settings_help()}\n" if has_settings else "")
 
     def _parse_optional(self, word: str) -> Any:
-        """Where ids are expected, one such as -9xKq is not an option. A misspelt option still is."""
+        """Where ids are expected, -9xKq is not an option, though a misspelt --option is."""
         if self.get_default("takes_ids") and not re.fullmatch(r"-h|-k\d*|--[a-z_-]+(=.*)?", word):
             return None
         return super()._parse_optional(word)

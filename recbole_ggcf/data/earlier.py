@@ -37,12 +37,24 @@ def values_at(pairs: sp.csr_array, dataset: Any) -> np.ndarray:
     return pairs[tuple(np.asarray(dataset.inter_feat[field]).copy() for field in fields)]
 
 
-def hold_out_new_pairs(parts: np.ndarray, is_new: np.ndarray, wanted: list[int]) -> np.ndarray:
-    """The part of each row: 0 is train, 1 validation and 2 the test.
+def is_untrained(dataset: Any) -> np.ndarray:
+    """For each row, whether the saved model has yet to be trained on it."""
+    return values_at(dataset.seen_before, dataset) < TRAINED_ON
 
-    Each `wanted` part gets a quarter of the new training rows, from the end.
+
+def hold_out_new_pairs(dataset: Any, order: np.ndarray) -> np.ndarray:
+    """The part of each row in `order`: 0 is train, 1 validation and 2 the test.
+
+    A part that has no file of its own gets a quarter of the new rows, from the end.
     """
-    parts = parts * is_new
+    files, config = dataset.fixed_parts, dataset.config
+    is_new = values_at(dataset.seen_before, dataset)[order] == NEW
+    parts = np.zeros(len(order), dtype=int)
+    if files:
+        parts = np.array([0, 2] if files == 2 else [0, 1, 2])[dataset.part_of_row[order]] * is_new
+    _, valid, test = config["eval_args"]["split"].get("RS", [1, 1, 1])
+    is_wanted = {1: valid and config["eval_step"] and files < 3, 2: test and not files}
+    wanted = [part for part in is_wanted if is_wanted[part]]
     free = np.flatnonzero(is_new & (parts == 0))
     if (size := len(free) // 4) >= FEWEST_HELD_OUT and wanted:
         parts[free[-size * len(wanted) :]] = np.repeat(wanted, size)

@@ -10,7 +10,7 @@ import torch
 from recbole.data.dataset import Dataset
 from recbole.data.interaction import Interaction
 
-from recbole_ggcf.data.earlier import NEW, TRAINED_ON, hold_out_new_pairs, values_at
+from recbole_ggcf.data.earlier import hold_out_new_pairs
 from recbole_ggcf.data.reading import splits_by_time
 from recbole_ggcf.errors import InputError
 
@@ -84,26 +84,12 @@ class SplittingDataset(Dataset):
         valid = shares[1] if self.config["eval_step"] else 0
         return [*train.split_by_ratio([sum(shares) - valid, valid], self.uid_field), *held_out]
 
-    def new_shares(self) -> dict[str, np.ndarray]:
-        """For each user and each item, the share of its rows that is not yet trained on."""
-        new = self._take(np.flatnonzero(values_at(self.seen_before, self) < TRAINED_ON))
-        fields = {"user": self.uid_field, "item": self.iid_field}
-        return {side: new.counts(x) / self.counts(x).clip(min=1) for side, x in fields.items()}
-
     def _parts_of_new_pairs(self) -> list[Self]:
         """The saved model has seen the old pairs, so only new ones can be held out."""
         self._change_feat_format()
-        shares = self.config["eval_args"]["split"].get("RS", [1, 1, 1])
-        wanted = [1] * bool(shares[1] and self.config["eval_step"] and self.fixed_parts < 3)
-        wanted += [2] * bool(shares[2] and not self.fixed_parts)
-        order = (
-            self._time_order() if splits_by_time(self.config) else torch.randperm(len(self)).numpy()
-        )
-        given = np.zeros(len(self), dtype=int)
-        if self.fixed_parts:
-            given = np.array([0, 2] if self.fixed_parts == 2 else [0, 1, 2])[self.part_of_row]
-        is_new = values_at(self.seen_before, self) == NEW
-        parts = hold_out_new_pairs(given[order], is_new[order], wanted)
+        by_time = splits_by_time(self.config)
+        order = self._time_order() if by_time else torch.randperm(len(self)).numpy()
+        parts = hold_out_new_pairs(self, order)
         return [self._take(order[parts == part]) for part in range(3)]
 
     def _time_order(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from recbole_ggcf.data.splitting import describe_protocol
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import configure_trial, experiment
 from recbole_ggcf.experiments.figures import plot_compared_depths, plot_comparison
-from recbole_ggcf.experiments.report import Table, first_ggcf
+from recbole_ggcf.experiments.report import Report, first_ggcf
 from recbole_ggcf.experiments.trial import Outcome, Trial
 from recbole_ggcf.models.catalogue import admit_model, find_model, name_of
 from recbole_ggcf.models.variants import VARIANTS
@@ -21,9 +21,7 @@ from recbole_ggcf.settings.checks import check_keys
 from recbole_ggcf.settings.defaults import known_keys
 from recbole_ggcf.settings.values import as_list, read_settings
 from recbole_ggcf.training.configuration import Files, gather
-from recbole_ggcf.training.inputs import take_tables
-
-Settings = dict[str, Any]
+from recbole_ggcf.training.inputs import Settings, set_tables_aside
 
 
 def compare(
@@ -44,10 +42,9 @@ def compare(
     """
     if seeds < 1 or not models:
         raise InputError("A comparison needs at least one seed and one model.")
-    tables = take_tables(settings := settings | {"dataset": dataset})
-    rows = settings_of_rows(
-        as_list(models), as_list(config_files), gather((), **settings), ablation
-    )
+    tables, settings = set_tables_aside(dataset, settings)
+    settings = gather((), **settings)
+    rows = settings_of_rows(as_list(models), as_list(config_files), settings, ablation)
     configs = {label: configure_trial(row) for label, row in rows.items()}
     by_depth = _depth_labels(configs, depths)
     for depth, label in by_depth.items():
@@ -69,7 +66,7 @@ def compare(
         if tuned := [label for label, config in configs.items() if config["tuned_values"]]:
             protocol += f" With our tuned settings for this data set: {', '.join(tuned)}."
         asked = first["metrics"] if "metrics" in first.external_config_dict else ["Recall", "NDCG"]
-        table = Table(results, first["dataset"], first["valid_metric"].lower(), asked, protocol)
+        table = Report(results, first["dataset"], first["valid_metric"].lower(), asked, protocol)
         write_atomically(folder / "table.md", table.markdown())
         write_atomically(folder / "table.tex", table.latex())
         plot_comparison(folder / "comparison.png", table)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from recbole.config import Config
 
-from recbole_ggcf.experiments.report import Table
+from recbole_ggcf.experiments.report import Report
 from recbole_ggcf.output.plots import figure, metric_label
 
 
@@ -33,7 +33,7 @@ def plot_searched_depths(path: Path, config: Config, trials: pd.DataFrame) -> No
         axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
 
-def plot_comparison(path: Path, table: Table) -> None:
+def plot_comparison(path: Path, table: Report) -> None:
     panels = {table.metric: "All items"} | table.groups
     places = range(len(table.models))
     colours = ["C0" if model.startswith("GGCF") else "darkgrey" for model in table.models]
@@ -51,7 +51,7 @@ def plot_comparison(path: Path, table: Table) -> None:
             axes.margins(x=0.2)
 
 
-def plot_compared_depths(path: Path, table: Table, labels: Mapping[int, str]) -> None:
+def plot_compared_depths(path: Path, table: Report, labels: Mapping[int, str]) -> None:
     """`labels` names the table's row for each depth."""
     scores = table.scores(table.metric)[list(labels.values())]
     with figure(path, _title(table)) as (axes,):
@@ -61,7 +61,7 @@ def plot_compared_depths(path: Path, table: Table, labels: Mapping[int, str]) ->
         axes.margins(0.12)
 
 
-def _title(table: Table) -> str:
+def _title(table: Report) -> str:
     if table.n_seeds == 1:
         return f"{table.dataset}: one seed"
     return f"{table.dataset}: mean and standard deviation over {table.n_seeds} seeds"

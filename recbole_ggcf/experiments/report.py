@@ -31,7 +31,7 @@ def first_ggcf(labels: Iterable[str]) -> str | None:
     return next((label for label in labels if label in ("GGCF", "GGCFPlus")), None)
 
 
-class Table:
+class Report:
     """The metrics that were asked for; for the main one also a test, and two groups of items."""
 
     def __init__(

@@ -22,7 +22,7 @@ from recbole_ggcf.settings.search_space import grid, read_space, sample
 from recbole_ggcf.settings.values import PROPERTIES
 from recbole_ggcf.training.configuration import Files, gather
 from recbole_ggcf.training.folder import write_json
-from recbole_ggcf.training.inputs import take_tables
+from recbole_ggcf.training.inputs import set_tables_aside
 
 TRIALS, PRUNE_AFTER = 24, 40
 _NOT_THE_MODELS = "checkpoint_dir", "show_progress", "use_gpu", "gpu_id"
@@ -44,15 +44,13 @@ def tune(
 
     Their `attrs` hold the `directory` of the results, and a `summary` for people.
     """
-    tables = take_tables(settings := settings | {"dataset": dataset})
+    tables, settings = set_tables_aside(dataset, settings)
     fixed = gather(config_files, model=model, **settings)
     family = lineage(find_model(fixed.get("model", "GGCF")))[0]
     if params_file is None and family != "GGCF":
         params_file, trials = PROPERTIES / f"search/{family}.test", trials or TRIALS
         if not params_file.exists():
-            raise InputError(
-                f"We ship no search for {fixed['model']}. Give one with --params_file."
-            )
+            raise InputError(f"{fixed['model']} needs a --params_file: we ship no search for it.")
     space = read_space(params_file := params_file or "hyper.test")
     for key in space:
         if key in settings:
@@ -68,9 +66,8 @@ def tune(
     points = grid(space) if trials is None else sample(space, trials, base["seed"])
     configs = {str(n): configure_trial(fixed | point) for n, point in enumerate(points, start=1)}
     tried = [Trial.of(name, config) for name, config in configs.items()]
-    with experiment(
-        "tune", configs, {"prune_after": prune_after}, tables, output, address
-    ) as runner:
+    options = {"prune_after": prune_after}
+    with experiment("tune", configs, options, tables, output, address) as runner:
         folder, outcomes = runner.folder, runner.run(tried, prune_after)
         table = _table(points, outcomes)
         write_atomically(folder / "trials.csv", to_csv(table))
@@ -90,14 +87,8 @@ def tune(
         (winner,) = runner.run([replace(tried[best], name=f"{best + 1}-test", tested=True)])
         if winner.error:
             raise TrainingError(f"The winner could not be tested. {winner.error}")
-        result = {
-            "trial": best + 1,
-            "settings": chosen,
-            "valid": winner.valid,
-            "test": winner.test,
-            "data": winner.split,
-        }
-        write_json(folder / "result.json", result)
+        found = {"valid": winner.valid, "test": winner.test, "data": winner.split}
+        write_json(folder / "result.json", {"trial": best + 1, "settings": chosen} | found)
     table.attrs = {"directory": folder, "summary": _summary(table, best, winner, base, folder)}
     return table
 
@@ -119,9 +110,8 @@ def _table(points: Sequence[Mapping[str, Any]], outcomes: Sequence[Outcome]) -> 
 
 def _summary(table: pd.DataFrame, best: int, winner: Outcome, config: Config, folder: Path) -> str:
     counts = ", ".join(f"{n} {status}" for status, n in table["status"].value_counts().items())
-    leaders = table.sort_values(
-        "valid_score", ascending=not config["valid_metric_bigger"], kind="stable"
-    ).head(10)
+    is_loss = not config["valid_metric_bigger"]
+    leaders = table.sort_values("valid_score", ascending=is_loss, kind="stable").head(10)
     return "\n\n".join(
         [
             f"{len(table)} trials: {counts}. The best on validation:",

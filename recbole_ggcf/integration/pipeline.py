@@ -19,7 +19,7 @@ from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.patching import Repair, repair
 from recbole_ggcf.integration.trainer import FastTrainer
-from recbole_ggcf.models.catalogue import USERS_OWN
+from recbole_ggcf.models.catalogue import MODELS, USERS_OWN
 from recbole_ggcf.settings.auto import Counts, with_auto
 from recbole_ggcf.settings.defaults import lineage
 
@@ -97,7 +97,8 @@ def _get_dataloader(get: Repair, config: Config, phase: str) -> type:
     """RecBole chooses by a model's name, so a subclass would not get its parent's loader."""
     if config["MODEL_TYPE"] not in _GENERAL:
         return get(config, phase)
-    loader: type = get(config.final_config_dict | {"model": lineage(config.model_class)[0]}, phase)
+    name = config["model"] if config["model"] in MODELS else lineage(config.model_class)[0]
+    loader: type = get(config.final_config_dict | {"model": name}, phase)
     return _LOADERS.get(loader, loader) if _takes_our_loaders(config) else loader
 
 

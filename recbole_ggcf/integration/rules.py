@@ -48,6 +48,8 @@ def apply_rules(config: Config) -> None:
 def _problems(settings: dict[str, Any], modes: set[str], model: type) -> Iterator[str]:
     kinds = {metric_types.get(metric.lower()) for metric in as_list(settings["metrics"])}
     negatives = settings["train_neg_sample_args"] or {}
+    if not (hasattr(model, "input_type") or "loss_type" in settings):
+        yield f"{model.__name__} needs an input_type, such as InputType.PAIRWISE."
     if None in kinds:
         yield f"metrics must be among {', '.join(metric_types)}, not {settings['metrics']}."
     if EvaluatorType.VALUE in kinds and (len(kinds) > 1 or "full" in modes):

@@ -10,11 +10,12 @@ import torch
 from recbole.config import Config
 
 from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.data.earlier import is_untrained
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.models.catalogue import find_model
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.defaults import model_defaults
-from recbole_ggcf.training.tables import sides_of
+from recbole_ggcf.training.node_rows import sides_of
 
 _FOLLOW_THE_DATA = "train_batch_size", "epochs", "eval_step", "stopping_step", "eval_batch_size"
 _FIXED = "variant", "embedding_size", "cosine"
@@ -35,9 +36,9 @@ def with_earlier_settings(given: dict[str, Any]) -> dict[str, Any]:
     return {key: x for key, x in saved.items() if key in keys} | given | {"start_from": str(path)}
 
 
-def short_schedule(config: Config, new_share: float) -> dict[str, int]:
+def short_schedule(config: Config, dataset: InteractionDataset) -> dict[str, int]:
     """Epochs in step with the share of new pairs, for what the user has not set."""
-    rounds = math.ceil(30 * new_share)
+    rounds = math.ceil(30 * is_untrained(dataset).mean())
     epochs = min(max(rounds, 1) * _EPOCHS_A_VALIDATION, config["epochs"])
     schedule = {"epochs": epochs, "eval_step": _EPOCHS_A_VALIDATION}
     return {key: x for key, x in schedule.items() if key in config["open_schedule"]}
@@ -65,9 +66,13 @@ def take_weights(model: Any, saved: SavedModel, dataset: InteractionDataset) -> 
     model.load_state_dict({name: torch.from_numpy(weight) for name, weight in state.items()})
 
 
-def steady(model: Any, optimizer: torch.optim.Optimizer, shares: dict[str, np.ndarray]) -> None:
+def steady(model: Any, optimizer: torch.optim.Optimizer, train: InteractionDataset) -> None:
     """A user's or an item's row moves by the root of its share of new pairs, so lists stay put."""
-    overall, rates = np.concatenate(list(shares.values())).mean(), {}
+    is_new, shares, rates = is_untrained(train), {}, {}
+    for side, field in ("user", train.uid_field), ("item", train.iid_field):
+        new_counts = np.bincount(train.inter_feat[field].numpy(), is_new, train.num(field))
+        shares[side] = new_counts / train.counts(field).clip(min=1)
+    overall = np.concatenate(list(shares.values())).mean()
     for name, weight in model.named_parameters():
         sides = sides_of(name, weight, model)
         share = np.concatenate([shares[side] for side in sides]) if sides else np.array([overall])

@@ -10,7 +10,6 @@ from recbole.data import utils as data_utils
 from recbole.utils import EvaluatorType, utils
 
 from recbole_ggcf.data.dataset import InteractionDataset
-from recbole_ggcf.data.earlier import TRAINED_ON, values_at
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
@@ -39,16 +38,15 @@ class Fit:
                 "it. With the default split, at least one user needs three items."
             )
         self.config = config = with_auto(config, Counts.of(self.train_data.dataset))
-        if (seen := dataset.seen_before) is not None:
-            new_share = np.mean(values_at(seen, dataset) < TRAINED_ON)
-            config.final_config_dict |= short_schedule(config, float(new_share))
+        if config["start_from"]:
+            config.final_config_dict |= short_schedule(config, dataset)
         utils.init_seed(config["seed"], config["reproducibility"])
         self.model = config.model_class(config, self.train_data.dataset).to(config["device"])
         trainer = utils.get_trainer(config["MODEL_TYPE"], lineage(config.model_class)[0])
         self.trainer: FastTrainer = trainer(config, self.model)
         if config["start_from"]:
             take_weights(self.model, SavedModel.find(Path(config["start_from"])), dataset)
-            steady(self.model, self.trainer.optimizer, self.train_data.dataset.new_shares())
+            steady(self.model, self.trainer.optimizer, self.train_data.dataset)
 
     def epochs(self) -> Iterator[Epoch]:
         """Train until validation stops improving, and then go back to the best weights."""

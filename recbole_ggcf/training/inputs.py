@@ -10,6 +10,8 @@ from recbole_ggcf.data.files.memory import from_memory, is_in_memory
 from recbole_ggcf.data.files.table import Table
 from recbole_ggcf.data.reading import file_options, wanted_fields
 
+Settings = dict[str, Any]
+
 COPIES = {
     "data_file": "dataframe.parquet",
     "valid_file": "dataframe.valid.parquet",
@@ -17,13 +19,13 @@ COPIES = {
 }
 
 
-def take_tables(settings: dict[str, Any]) -> dict[str, Table]:
-    """The tables among the settings, by the names of the files that take their places there."""
-    tables = {}
+def set_tables_aside(dataset: Any, given: Settings) -> tuple[dict[str, Table], Settings]:
+    """The tables by the names of their files, and the settings with those names in their places."""
+    tables, settings = {}, given | {"dataset": dataset}
     for key, name in zip(("dataset", "valid_file", "test_file"), COPIES.values(), strict=True):
         if is_in_memory(settings.get(key)):
             tables[name], settings[key] = from_memory(settings[key]), name
-    return tables
+    return tables, settings
 
 
 def as_files(tables: dict[str, Table], config: Config) -> dict[str, bytes]:

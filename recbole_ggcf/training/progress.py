@@ -10,7 +10,6 @@ import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch
 from recbole_ggcf.output.notes import logger, notes_to
 from recbole_ggcf.settings.defaults import model_defaults
@@ -24,10 +23,7 @@ class _LogFile(logging.FileHandler):
 
 @contextlib.contextmanager
 def logging_to(path: Path, console: bool) -> Iterator[None]:
-    file, notes = (
-        _LogFile(path, encoding="utf-8", errors="backslashreplace"),
-        logging.StreamHandler(),
-    )
+    file, notes = _LogFile(path, "a", "utf-8", errors="backslashreplace"), logging.StreamHandler()
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     notes.setLevel(logging.INFO if console else logging.WARNING)
     try:
@@ -64,17 +60,12 @@ def with_tensorboard(epochs: Iterator[Epoch], fit: Fit, folder: Path) -> Iterato
     """The events of RecBole's own trainer, under its names and with its steps."""
     with SummaryWriter(str(folder)) as events:
         for epoch in epochs:
-            events.add_scalar("Loss/Train", epoch["loss"] * len(fit.train_data), epoch["epoch"] - 1)
-            if valid := epoch["valid"]:
-                events.add_scalar(
-                    "Vaild_score", valid[fit.trainer.valid_metric], epoch["epoch"] - 1
-                )
+            step = epoch["epoch"] - 1
+            events.add_scalar("Loss/Train", epoch["loss"] * len(fit.train_data), step)
+            if epoch["valid"]:
+                events.add_scalar("Vaild_score", epoch["valid"][fit.trainer.valid_metric], step)
             yield epoch
-        settings = stored_settings(fit.config).items()
-        plain = {
-            key: x for key, x in settings if key in ("model", *model_defaults(type(fit.model)))
-        }
+        settings = {key: fit.config[key] for key in ("model", *model_defaults(type(fit.model)))}
+        settings = {key: x if np.isscalar(x) else str(x) for key, x in settings.items()}
         best = {"hparam/best_valid_result": fit.trainer.best_valid_score}
-        events.add_hparams(
-            {k: x if np.isscalar(x) else str(x) for k, x in plain.items()}, best, run_name="."
-        )
+        events.add_hparams(settings, best, run_name=".")

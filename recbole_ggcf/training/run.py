@@ -25,7 +25,7 @@ from recbole_ggcf.training.configuration import Files, configure, gather
 from recbole_ggcf.training.curve import plot_curve
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
-from recbole_ggcf.training.inputs import as_files, take_tables
+from recbole_ggcf.training.inputs import as_files, set_tables_aside
 from recbole_ggcf.training.lean import choose_lean
 from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
@@ -67,7 +67,7 @@ def train(
 
     Everything is written into `output`, or else into a new folder under `saved/`.
     """
-    tables = take_tables(settings := settings | {"dataset": dataset})
+    tables, settings = set_tables_aside(dataset, settings)
     config = configure(gather(config_files, model=model, **settings))
     config["threads"] = config["threads"] or torch.get_num_threads()
     copies = as_files(tables, config)
@@ -92,9 +92,7 @@ def resume(directory: str | os.PathLike[str], model: str | type | None = None) -
     folder = Path(directory)
     if (folder / RESULT).exists():
         run = read_json(folder / RESULT, Run, directory=folder)
-        if (run.is_served or run.model in ("GGCF", "GGCFPlus")) and not _is_whole(
-            folder / MODEL_FILE
-        ):
+        if run.is_served and not _is_whole(folder / MODEL_FILE):
             with locked(folder), _working(run_folder.stored_config(folder, model), folder) as fit:
                 fit.checkpoints.load_best(fit.trainer)
                 _save_model(fit, Saver(fit), run.best_epoch, folder)
@@ -111,9 +109,8 @@ def _working(config: Config, folder: Path) -> Iterator[Fit]:
     with logging_to(folder / LOG, config["show_progress"]), borrowed_process(config["threads"]):
         try:
             dataset = InteractionDataset(config)
-            write_json(
-                folder / SETTINGS, stored_settings(config) | {"expected_data": dataset.digest}
-            )
+            settings = stored_settings(config) | {"expected_data": dataset.digest}
+            write_json(folder / SETTINGS, settings)
             yield Fit(config, dataset, checkpoints)
         except (KeyboardInterrupt, OSError, TrainingError) as error:
             if checkpoints.best.exists():
@@ -127,7 +124,8 @@ def _working(config: Config, folder: Path) -> Iterator[Fit]:
 
 def _run(config: Config, folder: Path) -> Run:
     with _working(config, folder) as fit:
-        trainer, saver = fit.trainer, Saver(fit) if vectors_of(fit.model) else None
+        trainer = fit.trainer
+        saver = Saver(fit) if vectors_of(fit.model) else None
         if config["final_fit"] is True and not saver:
             raise InputError("final_fit makes a model to serve, and that takes one with vectors.")
         for epoch in with_tensorboard(with_progress(fit, config["model"]), fit, folder):

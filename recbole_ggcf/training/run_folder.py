@@ -48,14 +48,14 @@ def stored_config(folder: Path, model: Any = None) -> Config:
 
 def require_available(folder: Path, config: Config, copies: Mapping[str, bytes]) -> None:
     """It must be empty, or hold an interrupted run: the same one, or one with nothing to lose."""
+    if not contents(folder):
+        return
+    if not _is_unfinished(folder):
+        raise occupied(folder)
     inputs = {Path(x).resolve().parent for key in COPIES if (x := config[key])}
     is_expendable = _is_fruitless(folder) and (copies or folder.resolve() not in inputs)
-    if contents(folder) and not (
-        _is_unfinished(folder) and (is_expendable or _is_same(folder, config, copies))
-    ):
-        raise occupied(
-            folder, f" To continue its run, use --resume {folder}." * _is_unfinished(folder)
-        )
+    if not (is_expendable or _is_same(folder, config, copies)):
+        raise occupied(folder, f" To continue its run, use --resume {folder}.")
 
 
 def start(folder: Path, config: Config, copies: Mapping[str, bytes]) -> None:

@@ -15,19 +15,19 @@ from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.serving.format import SavedModel, Scoring
 from recbole_ggcf.settings.defaults import model_defaults
 from recbole_ggcf.training.fit import Fit
-from recbole_ggcf.training.tables import real_rows
+from recbole_ggcf.training.node_rows import real_rows
 
 # Beside the model's own settings. Paths and the like stay on this machine.
 _SAVED_SETTINGS = "model", "dataset", "seed", "learning_rate", "weight_decay"
+_SIDES = "user", "item"
 _USERS_TO_CHECK = 64
 
 
 @torch.no_grad()
 def vectors_of(model: Any) -> tuple[np.ndarray, np.ndarray] | None:
     """User and item vectors whose inner product is the model's score, if it has such."""
-    tables = [
-        getattr(getattr(model, f"{x}_embedding", 0), "weight", None) for x in ("user", "item")
-    ]
+    embeddings = (getattr(model, f"{side}_embedding", None) for side in _SIDES)
+    tables: list[Any] = [getattr(embedding, "weight", None) for embedding in embeddings]
     is_ours = isinstance(model, VectorRecommender)
     if not (is_ours or hasattr(model, "restore_user_e") or tables[0] is not None):
         return None
@@ -37,15 +37,9 @@ def vectors_of(model: Any) -> tuple[np.ndarray, np.ndarray] | None:
     except NotImplementedError:
         return None
     # RecBole's graph models keep their vectors once they have predicted; others have plain tables.
-    propagated = [getattr(model, f"restore_{x}_e", None) for x in ("user", "item")]
+    propagated: list[Any] = [getattr(model, f"restore_{side}_e", None) for side in _SIDES]
     for left, right in [model.current_vectors()] if is_ours else [propagated, tables]:
-        if (
-            not (torch.is_tensor(left) and torch.is_tensor(right))
-            or left.shape[1:] != right.shape[1:]
-        ):
-            continue
-        products = (left[users] @ right.T).view(-1)
-        if products.numel() == scores.numel() and _agree(products.cpu(), scores.reshape(-1).cpu()):
+        if _give_the_scores(left, right, scores.reshape(len(users), -1)):
             return left[1:].detach().cpu().numpy(), right[1:].detach().cpu().numpy()
     return None
 
@@ -83,8 +77,12 @@ class Saver:
             path.unlink(missing_ok=True)
 
 
-def _agree(products: torch.Tensor, scores: torch.Tensor) -> bool:
-    return bool((products - scores).abs().max() <= 1e-4 * scores.abs().max())
+def _give_the_scores(users: Any, items: Any, scores: torch.Tensor) -> bool:
+    """`scores` are those of the first users."""
+    if users is None or items is None or items.shape != (scores.shape[1], users.shape[-1]):
+        return False
+    errors = (users[: len(scores)] @ items.T).cpu() - scores.cpu()
+    return bool(errors.abs().max() <= 1e-4 * scores.abs().max().cpu())
 
 
 def _seen_items(fit: Fit) -> dict[str, Any]:
@@ -93,11 +91,9 @@ def _seen_items(fit: Fit) -> dict[str, Any]:
     fields = data.uid_field, data.iid_field
     users, items = (pd.Index(data.field2id_token[field][1:], dtype=object) for field in fields)
     users = users.append(pd.Index(dropped[fields[0]].unique(), dtype=object).difference(users))
-    columns = [data.inter_feat[field].numpy() - 1 for field in fields]
-    in_graph = values_at(pairs_of(fit.train_data.dataset), data)
-    rows = pd.DataFrame(
-        {"user": columns[0], "item": columns[1], "liked": True, "trained": in_graph}
-    )
+    user, item = (data.inter_feat[field].numpy().astype(np.int32) - 1 for field in fields)
+    rows = pd.DataFrame({"user": user, "item": item})
+    rows = rows.assign(liked=True, trained=values_at(pairs_of(fit.train_data.dataset), data))
     if data.time_field in data.inter_feat:
         rows = rows.iloc[data.inter_feat[data.time_field].numpy().argsort(kind="stable")]
     if len(dropped):

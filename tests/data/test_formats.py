@@ -95,7 +95,9 @@ def test_ids_that_a_gap_made_floats_come_back_whole():
     assert dataset.dropped == {"without a user or an item": 1}
 
 
-@pytest.mark.parametrize("convert", [pd.DataFrame, pa.table, as_polars], ids=["pandas", "Arrow", "Polars"])
+@pytest.mark.parametrize(
+    "convert", [pd.DataFrame, pa.table, as_polars], ids=["pandas", "Arrow", "Polars"]
+)
 def test_a_table_gives_what_its_file_gives_and_only_its_used_columns_are_kept(run, convert):
     result = recbole_ggcf.train(convert(TABLE.assign(email="a@example.org")), epochs=5)
     assert (result.valid, result.test) == (run.valid, run.test)

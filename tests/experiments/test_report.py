@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from recbole_ggcf.experiments.comparison import settings_of_rows
-from recbole_ggcf.experiments.report import Table
+from recbole_ggcf.experiments.report import Report
 from recbole_ggcf.experiments.statistics import holm, paired_p_values
 
 
@@ -32,7 +32,7 @@ def test_a_table_shows_means_failures_and_names_as_text():
             "status": ["finished"] * 3 + ["failed"],
         }
     )
-    table = Table(
+    table = Report(
         results.assign(seconds=1.0, parameters=1000), "100% data", "ndcg@10", ["NDCG"], ""
     )
     assert "**0.3000 ± 0.1414**" in table.markdown()
@@ -45,7 +45,7 @@ def test_labels_never_become_markup_and_a_tie_or_a_zero_is_not_bold():
     labels = ["[a]", "*b", "$c$ ~~d~~"]
     results = pd.DataFrame({"model": labels, "ndcg@10": 0.5, "tail_ndcg@10": 0.0, "seed": 1})
     results = results.assign(seconds=1.0, parameters=1000, status="finished")
-    table = Table(results, "a", "ndcg@10", ["NDCG"], "")
+    table = Report(results, "a", "ndcg@10", ["NDCG"], "")
     assert r"\$c\$ \~\~d\~\~" in table.markdown()
     assert "\n{[}a] &" in table.latex()
     assert "\n{*}b &" in table.latex()
@@ -55,7 +55,7 @@ def test_labels_never_become_markup_and_a_tie_or_a_zero_is_not_bold():
 def test_a_table_shows_the_metrics_that_were_asked_for_and_the_protocol():
     results = pd.DataFrame({"model": ["GGCF"], "seed": 1, "mrr@5": 0.1, "hit@5": 0.2, "map@5": 0.3})
     results = results.assign(seconds=1.0, parameters=1000, status="finished")
-    text = Table(results, "a", "mrr@5", ["Hit", "MRR"], "Split: time.").markdown()
+    text = Report(results, "a", "mrr@5", ["Hit", "MRR"], "Split: time.").markdown()
     assert [word in text for word in ("MRR@5", "Hit@5", "MAP@5", "Split: time.")] == [1, 1, 0, 1]
 
 

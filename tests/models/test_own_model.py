@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
+from recbole.model.abstract_recommender import GeneralRecommender
 from recbole.model.general_recommender import BPR, LightGCN, MultiVAE, RecVAE
 from recbole.quick_start import load_data_and_model, run_recbole
+from recbole.utils import InputType
 
 import recbole_ggcf
 from recbole_ggcf import InputError
@@ -126,3 +128,23 @@ def test_a_model_that_outgrows_its_vectors_trains_and_is_not_served(shop):
     run = recbole_ggcf.train(shop, Biased, epochs=2)
     assert (run.epochs, run.is_served) == (2, False)
     assert not (run.directory / "model.safetensors").exists()
+
+
+def test_a_plain_general_recommender_with_its_own_setting(shop):
+    class Factors(GeneralRecommender):
+        input_type, defaults = InputType.PAIRWISE, {"width": 8, "learning_rate": 0.05}
+
+        def __init__(self, config, dataset):
+            super().__init__(config, dataset)
+            self.left = torch.nn.Parameter(torch.randn(self.n_users, config["width"]) / 10)
+            self.right = torch.nn.Parameter(torch.randn(self.n_items, config["width"]) / 10)
+
+        def predict(self, batch, item="item_id"):
+            return (self.left[batch["user_id"]] * self.right[batch[item]]).sum(1)
+
+        def calculate_loss(self, batch):
+            return (self.predict(batch, "neg_item_id") - self.predict(batch)).sigmoid().mean()
+
+    assert recbole_ggcf.train(shop, Factors, epochs=30, width=4).test["recall@20"] > 0.6
+    with pytest.raises(InputError, match="Did you mean width"):
+        recbole_ggcf.train(shop, Factors, widht=4)

@@ -24,7 +24,7 @@ def yesterday(tmp_path_factory):
     return recbole_ggcf.train(TABLE[:3000], "GGCFPlus", **settings).directory
 
 
-@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus", "LightGCN", "BPR"])
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus", "LightGCN", "BPR", "HyperML"])
 def test_a_few_rows_keep_the_lists_and_the_settings_and_add_the_newcomers(name):
     old = recbole_ggcf.train(TABLE, name, epochs=30, embedding_size=16, learning_rate=0.01)
     today = pd.concat([FEW_MORE, TABLE[::-1]])  # In another order, so that all rows move.
@@ -35,9 +35,8 @@ def test_a_few_rows_keep_the_lists_and_the_settings_and_add_the_newcomers(name):
     kept = before.recommend().merge(after.recommend(), on=["user", "item"]).user.value_counts()
     assert (kept >= 8).sum() > 0.9 * 300
     assert "newcomer" in after.users
-    if name != "BPR":  # Without a graph, a new row learns from its few steps alone.
-        assert [int(x[1:]) % 3 for x in after.recommend("newcomer", k=3).item] == [0] * 3
-        assert [int(x[1:]) % 3 for x in after.similar_items("i61", k=3).similar] == [1] * 3
+    assert [int(x[1:]) % 3 for x in after.recommend("newcomer", k=3).item] == [0] * 3
+    assert [int(x[1:]) % 3 for x in after.similar_items("i61", k=3).similar] == [1] * 3
 
 
 def test_what_it_validated_or_tested_on_is_not_held_out_again():
