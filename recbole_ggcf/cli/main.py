@@ -28,8 +28,8 @@ _WRONG_PATH = (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status 2 is the user's mistake, and 1 a failure of the work itself."""
-    options, rest = _parser().parse_known_args(arguments)
     try:
+        options, rest = _parser().parse_known_args(arguments)
         if "settings" in options:
             options.settings = parse_settings(rest)
             with redirect_stdout(_Expendable(sys.stdout)), redirect_stderr(_Expendable(sys.stderr)):

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 import torch
 from recbole.config import Config
 
+from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.data.earlier import is_untrained
 from recbole_ggcf.errors import InputError
@@ -44,26 +46,38 @@ def short_schedule(config: Config, dataset: InteractionDataset) -> dict[str, int
     return {key: x for key, x in schedule.items() if key in config["open_schedule"]}
 
 
-def take_weights(model: Any, saved: SavedModel, dataset: InteractionDataset) -> None:
-    """Users and items that the saved model was not trained on keep their first values."""
+def take_weights(model: Any, saved: SavedModel, train: InteractionDataset) -> None:
+    """A graph places new users and items. Without one, they start among their likes."""
+    pairs = pairs_of(train).astype(np.float32)
     sides = {
-        "user": (saved.users[: len(saved.user_vectors)], saved.is_trained_user, dataset.uid_field),
-        "item": (saved.items, saved.item_counts > 0, dataset.iid_field),
+        "user": (saved.users[: len(saved.user_vectors)], saved.is_trained_user, train.uid_field),
+        "item": (saved.items, saved.item_counts > 0, train.iid_field),
     }
     state = {name: x.cpu().numpy().copy() for name, x in model.state_dict().items()}
     for name, weight in state.items():
-        old, start, old_start = saved.weights.get(name), 0, 0
-        of_nodes = sides_of(name, weight, model)
+        old, of_nodes = saved.weights.get(name), sides_of(name, weight, model)
         if old is None or old.shape[bool(of_nodes) :] != weight.shape[bool(of_nodes) :]:
             raise InputError(f"The saved model's {name} does not fit these settings.")
         if not of_nodes:
             weight[...] = old
-        for ids, is_trained, field in (sides[side] for side in of_nodes):
-            rows = pd.Index(dataset.field2id_token[field][1:]).get_indexer(ids)
-            kept = np.flatnonzero(is_trained & (rows >= 0))
-            weight[start + 1 + rows[kept]] = old[old_start + kept]
-            start, old_start = start + dataset.num(field), old_start + len(ids)
+        for side in of_nodes:
+            ids, is_trained, field = sides[side]
+            table, weight = np.split(weight, [train.num(field)])
+            old_table, old = np.split(old, [len(ids)])
+            rows = pd.Index(train.field2id_token[field][1:]).get_indexer(ids) + 1
+            is_kept = is_trained & (rows > 0)
+            table[rows[is_kept]] = old_table[is_kept]
+            if not train.config["n_layers"] and table.ndim == 2:
+                _place_new_rows(table, rows[is_kept], pairs if side == "user" else pairs.T.tocsr())
     model.load_state_dict({name: torch.from_numpy(weight) for name, weight in state.items()})
+
+
+def _place_new_rows(table: np.ndarray, old_rows: np.ndarray, pairs: sp.csr_array) -> None:
+    """At the mean of the old rows that they share a neighbour with."""
+    new_rows = np.setdiff1d(np.flatnonzero(pairs.sum(axis=1)), old_rows)
+    sums = pairs[new_rows] @ (pairs[old_rows].T @ table[old_rows])
+    counts = pairs[new_rows] @ pairs[old_rows].sum(axis=0)
+    table[new_rows[counts > 0]] = sums[counts > 0] / counts[counts > 0, None]
 
 
 def steady(model: Any, optimizer: torch.optim.Optimizer, train: InteractionDataset) -> None:

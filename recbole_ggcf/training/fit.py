@@ -45,8 +45,9 @@ class Fit:
         trainer = utils.get_trainer(config["MODEL_TYPE"], lineage(config.model_class)[0])
         self.trainer: FastTrainer = trainer(config, self.model)
         if config["start_from"]:
-            take_weights(self.model, SavedModel.find(Path(config["start_from"])), dataset)
-            steady(self.model, self.trainer.optimizer, self.train_data.dataset)
+            train = self.train_data.dataset
+            take_weights(self.model, SavedModel.find(Path(config["start_from"])), train)
+            steady(self.model, self.trainer.optimizer, train)
 
     def epochs(self) -> Iterator[Epoch]:
         """Train until validation stops improving, and then go back to the best weights."""
