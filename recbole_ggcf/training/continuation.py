@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 import torch
 from recbole.config import Config
 
-from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.data.earlier import is_untrained
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.models.catalogue import find_model
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.defaults import model_defaults
-from recbole_ggcf.training.node_rows import sides_of
+from recbole_ggcf.training.node_rows import go_on_from, sides_of, tables_by_side, weights_of
 
 _FOLLOW_THE_DATA = "train_batch_size", "epochs", "eval_step", "stopping_step", "eval_batch_size"
 _FIXED = "variant", "embedding_size", "cosine"
@@ -47,37 +45,26 @@ def short_schedule(config: Config, dataset: InteractionDataset) -> dict[str, int
 
 
 def take_weights(model: Any, saved: SavedModel, train: InteractionDataset) -> None:
-    """A graph places new users and items. Without one, they start among their likes."""
-    pairs = pairs_of(train).astype(np.float32)
+    """Those of the users and items that the saved model was trained on, and all other weights."""
     sides = {
         "user": (saved.users[: len(saved.user_vectors)], saved.is_trained_user, train.uid_field),
         "item": (saved.items, saved.item_counts > 0, train.iid_field),
     }
-    state = {name: x.cpu().numpy().copy() for name, x in model.state_dict().items()}
+    rows, is_kept = {}, {}
+    for side, (ids, is_trained, field) in sides.items():
+        rows[side] = pd.Index(train.field2id_token[field][1:]).get_indexer(ids) + 1
+        is_kept[side] = is_trained & (rows[side] > 0)
+    state = weights_of(model)
     for name, weight in state.items():
-        old, of_nodes = saved.weights.get(name), sides_of(name, weight, model)
-        if old is None or old.shape[bool(of_nodes) :] != weight.shape[bool(of_nodes) :]:
+        old, tables = saved.weights.get(name), tables_by_side(name, weight, model)
+        if old is None or old.shape[bool(tables) :] != weight.shape[bool(tables) :]:
             raise InputError(f"The saved model's {name} does not fit these settings.")
-        if not of_nodes:
+        if not tables:
             weight[...] = old
-        for side in of_nodes:
-            ids, is_trained, field = sides[side]
-            table, weight = np.split(weight, [train.num(field)])
-            old_table, old = np.split(old, [len(ids)])
-            rows = pd.Index(train.field2id_token[field][1:]).get_indexer(ids) + 1
-            is_kept = is_trained & (rows > 0)
-            table[rows[is_kept]] = old_table[is_kept]
-            if not train.config["n_layers"] and table.ndim == 2:
-                _place_new_rows(table, rows[is_kept], pairs if side == "user" else pairs.T.tocsr())
-    model.load_state_dict({name: torch.from_numpy(weight) for name, weight in state.items()})
-
-
-def _place_new_rows(table: np.ndarray, old_rows: np.ndarray, pairs: sp.csr_array) -> None:
-    """At the mean of the old rows that they share a neighbour with."""
-    new_rows = np.setdiff1d(np.flatnonzero(pairs.sum(axis=1)), old_rows)
-    sums = pairs[new_rows] @ (pairs[old_rows].T @ table[old_rows])
-    counts = pairs[new_rows] @ pairs[old_rows].sum(axis=0)
-    table[new_rows[counts > 0]] = sums[counts > 0] / counts[counts > 0, None]
+        for side, table in tables.items():
+            old_table, old = np.split(old, [len(rows[side])])
+            table[rows[side][is_kept[side]]] = old_table[is_kept[side]]
+    go_on_from(state, {side: rows[side][is_kept[side]] for side in sides}, model, train)
 
 
 def steady(model: Any, optimizer: torch.optim.Optimizer, train: InteractionDataset) -> None:

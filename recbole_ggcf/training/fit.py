@@ -21,6 +21,7 @@ from recbole_ggcf.training.checkpoints import Checkpoints
 from recbole_ggcf.training.configuration import RunConfig
 from recbole_ggcf.training.continuation import short_schedule, steady, take_weights
 from recbole_ggcf.training.memory import require_room
+from recbole_ggcf.training.node_rows import go_on_from, weights_of
 
 
 class Fit:
@@ -86,7 +87,9 @@ class Fit:
         self.trainer.optimizer.zero_grad()  # Their memory serves the new training.
         self.trainer.optimizer.state.clear()
         final = Fit(RunConfig(settings), whole)
-        final.model.load_state_dict(self.model.state_dict())
+        fields, train = {"user": whole.uid_field, "item": whole.iid_field}, self.train_data.dataset
+        trained = {side: np.flatnonzero(train.counts(field)) for side, field in fields.items()}
+        go_on_from(weights_of(self.model), trained, final.model, final.train_data.dataset)
         return final
 
 

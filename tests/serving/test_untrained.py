@@ -62,7 +62,7 @@ def test_the_metrics_cover_trained_users_only(command, model, mode):
         assert mixed.test == alone.test
 
 
-@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus"])
+@pytest.mark.parametrize("name", ["GGCF", "GGCFPlus", "BPR"])
 def test_by_default_own_data_is_fitted_whole_and_reports_the_honest_test(name):
     """Each rare item has one row, with a user of its own third of the catalogue."""
     rare = pd.DataFrame({"user": [f"u{n}" for n in range(30)], "item": range(90, 120)})
