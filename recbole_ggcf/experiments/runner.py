@@ -50,9 +50,7 @@ class TrialRunner(contextlib.ExitStack):
             logger.warning("Waiting for the cluster to get a node with %d cores.", threads)
         has_gpu = self.dataset.config["use_gpu"] and "GPU" in ray.cluster_resources()
         for model in {trial.model for trial in trials if not is_shipped(trial.model)}:
-            ray.cloudpickle.register_pickle_by_value(
-                sys.modules[model.__module__.partition(".")[0]]
-            )
+            _send_with_its_code(model)
         worker = tune.with_parameters(
             Worker, trials=trials, dataset=self.dataset, epochs_a_step=prune_after
         )
@@ -78,6 +76,13 @@ class TrialRunner(contextlib.ExitStack):
     def _write(self, trial: Trial, outcome: Outcome) -> None:
         self._path(trial).parent.mkdir(exist_ok=True)
         write_json(self._path(trial), asdict(outcome))
+
+
+def _send_with_its_code(model: type) -> None:
+    """Ray sends a class that can be imported as its name, and a worker may lack the module."""
+    package = sys.modules.get(model.__module__.partition(".")[0])
+    if package and getattr(sys.modules.get(model.__module__), model.__name__, None) is model:
+        ray.cloudpickle.register_pickle_by_value(package)
 
 
 class _Recorder(tune.Callback):
