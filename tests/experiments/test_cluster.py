@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import recbole_ggcf
-from tests.helpers import COMMAND, made_up_table, wait_for
+from tests.helpers import made_up_table
 
 ADDRESS = "127.0.0.1:6391"
 
@@ -36,9 +36,18 @@ def nodes(offline):
                 process.kill()
 
 
-def busy_workers(node):
-    titles = "ray::Worker", "ray::_Inner"
-    return [x for x in node.children(recursive=True) if x.name().startswith(titles)]
+MORTAL = """
+import os
+from recbole_ggcf import GGCF
+
+class Mortal(GGCF):
+    def calculate_loss(self, interaction):
+        try:
+            os.mkdir({marker!r})
+        except FileExistsError:
+            return super().calculate_loss(interaction)
+        os.kill(os.getpid(), 9)  # Only the first worker to get here.
+"""
 
 
 def test_compare(nodes, launch):
@@ -64,16 +73,12 @@ def test_compare(nodes, launch):
     assert Path("out/comparison.png").stat().st_size > 10_000
 
 
-def test_sampling_with_pruning_survives_a_dead_worker(nodes, shop):
+def test_sampling_with_pruning_survives_a_dead_worker(nodes, launch, shop, tmp_path):
     Path("a.test").write_text("learning_rate loguniform -12,-4")
+    Path("mortal.py").write_text(MORTAL.format(marker=str(tmp_path / "died")))
     options = "--params_file a.test --trials 10 --prune_after 2 --epochs 10 --output out"
-    driver = subprocess.Popen(
-        [*COMMAND, "tune", f"--dataset={shop}", f"--address={ADDRESS}", *options.split()]
-    )
-    wait_for(lambda: any(Path("out/outcomes").glob("*.json")), driver)
-    wait_for(lambda: busy_workers(nodes[0]), driver)
-    wait_for(lambda: busy_workers(nodes[1]), driver)[0].kill()
-    assert driver.wait() == 0
+    where = f"--dataset={shop}", f"--address={ADDRESS}"
+    launch("tune", "--model=mortal:Mortal", *where, *options.split())
 
     trials = pd.read_csv("out/trials.csv").set_index("trial")
     assert len(trials) == 10

@@ -75,6 +75,7 @@ def test_after_kill_9_it_continues_and_refuses_to_mix(launch, command):
     words = "tune --dataset a.csv --model NGCF --params_file a.test --output out --epochs 30"
     driver = psutil.Popen([*COMMAND, *words.split()], stderr=subprocess.DEVNULL)
     wait_for(lambda: len(outcomes()) >= 2, driver)
+    driver.suspend()  # Or it could finish while we look for its processes.
     family = driver.children(recursive=True)
     agents = [x for x in family if is_alive(x) and "agent" in " ".join(x.cmdline()[:3]).lower()]
     driver.kill()
