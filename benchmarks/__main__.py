@@ -11,20 +11,23 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import data, new_users, suites
+from benchmarks import als, data, new_users, suites
 
 Suite = Callable[..., suites.Rows]
 
 SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each takes by default.
+    "als": (als.race, ["gowalla", "yelp2018", "ml-1m"]),
     "phases": (suites.phases, ["ml-1m", "gowalla"]),
     "shapes": (suites.shapes, ["ml-1m", "ml-100k", "lastfm"]),
     "whole": (suites.whole, ["ml-1m"]),
     "scale": (suites.scale, []),
+    "processes": (suites.processes, ["gowalla"]),
     "questions": (suites.questions, ["ml-1m", "gowalla"]),
     "new_users": (new_users.accuracy, ["ml-1m", "lastfm", "online-retail"]),
     "nightly": (new_users.nightly, ["ml-1m", "lastfm", "online-retail"]),
 }
-FOR_EACH_MODEL = "whole", "scale", "new_users", "nightly"
+FOR_EACH_MODEL = "whole", "processes", "new_users", "nightly"
+WITH_FIXED_SPLITS = "als", "whole"
 MODELS = "GGCF", "GGCFPlus"
 
 
@@ -42,7 +45,7 @@ def main() -> None:
     print(f"{os.cpu_count()} cores ({platform.machine()}), {libraries}")
     for name in options.suites:
         suite, own = SUITES[name]
-        where = options.datasets or own, options.data_path
+        where = options.datasets or own, options.data_path, name not in WITH_FIXED_SPLITS
         if name in FOR_EACH_MODEL:
             for model in options.models:
                 _print(f"{model}: {suite.__doc__}", partial(suite, model=model), *where)
@@ -50,10 +53,12 @@ def main() -> None:
             _print(suite.__doc__, suite, *where)
 
 
-def _print(title: str | None, suite: Suite, datasets: list[str], data_path: Path) -> None:
+def _print(
+    title: str | None, suite: Suite, datasets: list[str], data_path: Path, joined: bool
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        sets = [data.public(name, data_path, scratch) for name in datasets]
+        sets = [data.public(name, data_path, scratch, joined) for name in datasets]
         table = tabulate(list(suite(sets, scratch)), "keys", "github", disable_numparse=True)
     print(f"\n{title}\n\n{table}", flush=True)
 

@@ -1,5 +1,6 @@
 """The implementations that we time, each from its file to a model that can train."""
 
+import importlib
 import itertools
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -60,6 +61,9 @@ def measure_reading(path: str) -> Figures:
 
 
 def measure_run(settings: Settings) -> Figures:
+    """A whole `train()`, without the imports."""
+    for library in "torch._dynamo", "matplotlib.figure", "matplotlib.backends.backend_agg":
+        importlib.import_module(library)
     from recbole_ggcf.training.run import train
 
     return {"run": seconds(lambda: train(**settings, show_progress=False))}

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from benchmarks import data, serving
+import recbole_ggcf
+from benchmarks import serving
 from benchmarks.contenders import measure, measure_reading, measure_run
 from benchmarks.measuring import command_seconds, isolated
-from recbole_ggcf.settings.values import PROPERTIES, read_settings
+from benchmarks.planted import Shop
 
 Rows = Iterator[dict[str, str]]
 Settings = dict[str, Any]
@@ -84,21 +85,36 @@ def whole(sets: list[Settings], scratch: Path, model: str) -> Rows:
             }
 
 
-def scale(sets: list[Settings], scratch: Path, model: str) -> Rows:
-    """The defaults on 100,000 users and 50,000 items. The run is of one epoch."""
-    depth = read_settings(PROPERTIES / f"model/{model}.yaml")["n_layers"]
-    for millions in 1, 3, 10:
-        file = str(data.synthetic(millions, scratch))
-        settings = {"dataset": file, "model": model, "n_layers": depth, "train_batch_size": "auto"}
-        reading = isolated(measure_reading, file)
-        figures = isolated(measure, "ours", settings, ["epoch"])
-        run = isolated(measure_run, settings | {"epochs": 1})
+def scale(sets: list[Settings], scratch: Path) -> Rows:
+    """GGCFPlus's default run on a shop with planted tastes. Recall@20 is on 5 more draws a user."""
+    for users in 100_000, 1_000_000:
+        shop, file = Shop.of(users, users // 10), scratch / f"{users}.csv"
+        log, folder = shop.write(20 * users, file), scratch / f"run-{users}"
+        reading = isolated(measure_reading, str(file))
+        run = isolated(measure_run, {"dataset": str(file), "model": "GGCFPlus", "output": folder})
+        ours, best = shop.recalls(recbole_ggcf.load(folder), log)
         yield {
-            "Interactions": f"{millions} million",
-            "Reading": f"{_time(reading['read'])}, {reading['peak GB']:.1f} GB",
-            **{phase.capitalize(): _time(figures[phase]) for phase in ("start", "step", "epoch")},
-            "Run with validation and test": f"{_time(run['run'])}, {run['peak GB']:.1f} GB",
+            "Users, items, rows": f"{users:,}, {users // 10:,}, {len(log):,}",
+            "Reading": _time(reading["read"]),
+            "Whole run": _time(run["run"]),
+            "Peak GB": f"{run['peak GB']:.1f}",
+            "Epochs": str(json.loads((folder / "result.json").read_text())["epochs"]),
+            "Recall@20": f"{ours:.3f}",
+            "Knowing the tastes": f"{best:.3f} ({ours / best:.0%})",
         }
+
+
+def processes(sets: list[Settings], scratch: Path, model: str) -> Rows:
+    """Twenty epochs on one thread, in one process and in two."""
+    for settings in sets:
+        settings = settings | {"model": model, "epochs": 20, "eval_step": 20, "threads": 1}
+        row = {"Data": settings["dataset"]}
+        for count in 1, 2:
+            folder = scratch / f"{settings['dataset']}-{count}"
+            time = _train(settings | {"nproc": count}, folder)
+            result = json.loads((folder / "result.json").read_text())
+            row[f"nproc {count}"] = f"{_time(time)}, NDCG@10 {result['test']['ndcg@10']:.4f}"
+        yield row
 
 
 def questions(sets: list[Settings], scratch: Path) -> Rows:

@@ -1,4 +1,5 @@
 # Over GGCF.yaml. This recipe is ours, not the paper's; docs/results.md shows what each part adds.
+embedding_size: auto
 n_layers: 2
 cosine: true
 popularity_exponent: 0.5
@@ -8,9 +9,12 @@ history_exponent: 0.4
 temperature: auto
 reg_weight: 0
 
-init_std: 0.01
+init_std: 0.02
+init_rounds: 3
 init_lambda: 1.0
 
 learning_rate: 0.01
-epochs: 200
+warmup_epochs: 6
+epochs: 100
 eval_step: 10
+stopping_step: 2

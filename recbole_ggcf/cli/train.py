@@ -16,7 +16,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         "-m",
-        help="GGCF (the default), GGCFPlus (our own recipe), HyperML, "
+        help="GGCF (the default), GGCFPlus (our own recipe), HyperML, ALS, "
         "a general recommender of RecBole such as LightGCN, or your own as module:Class",
     )
     parser.add_argument("--output", metavar="DIR", help="the run's folder (a new one in saved/)")
@@ -26,7 +26,8 @@ def define(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     given = keywords(options)
     if not options.resume:
-        print(summary(recbole_ggcf.train(**given)))
+        result = recbole_ggcf.train(**given)
+        print(summary(result) if result else "Done. The run's folder is on the first host.")
     elif given.keys() - {"resume", "model"}:
         raise InputError("--resume takes nothing else but --model: a run keeps its settings.")
     else:
@@ -52,9 +53,12 @@ def summary(result: "Run") -> str:
     ]
     if metrics:
         width = max(map(len, metrics))
-        parts = {name: x for name, x in (("valid", result.valid), ("test", result.test)) if x}
+        columns = {"valid": result.valid, "test": result.test, "± error": result.test_errors}
+        parts = {name: x for name, x in columns.items() if x}
         lines.append(" " * width + "".join(f"{name:>9}" for name in parts))
-        lines += [f"{m:{width}}" + "".join(f"{x[m]:9.4f}" for x in parts.values()) for m in metrics]
+        for metric in metrics:
+            cells = (f"{x[metric]:9.4f}" if metric in x else " " * 9 for x in parts.values())
+            lines.append(f"{metric:{width}}{''.join(cells)}")
         lines.append("")
     refit = ", fitted on all rows" if result.config["final_fit"] else ""
     return "\n".join([*lines, f"Saved in {result.directory}{refit}"])

@@ -1,6 +1,6 @@
 """RecBole's sampler and data loaders on sparse matrices, in place of Python sets and lists."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -96,13 +96,17 @@ class TrainLoader(stock.TrainDataLoader):
         return -(-len(self._rows) // self.step)
 
     def __iter__(self) -> Iterator[Interaction]:
-        dataset, size = self._dataset, len(self._rows)
+        for rows in self._batches():
+            yield self._neg_sampling(self.transform(self._dataset, self._dataset.join(rows)))
+
+    def _batches(self) -> Iterable[Interaction]:
+        size = len(self._rows)
+        if self.step >= size and self.neg_sample_args["distribution"] == "none":
+            return [Interaction(self._rows.interaction)]  # The order within a step changes nothing.
         order = (
             torch.randperm(size, generator=self.generator) if self.shuffle else torch.arange(size)
         )
-        for rows in order.split(min(self.step, size)):
-            batch = dataset.join(take(self._rows, rows))
-            yield self._neg_sampling(self.transform(dataset, batch))
+        return (take(self._rows, rows) for rows in order.split(min(self.step, size)))
 
 
 class FullSortLoader(stock.FullSortEvalDataLoader):

@@ -121,7 +121,10 @@ def describe_protocol(settings: Any, facts: Mapping[str, Any]) -> str:
     )
     split = f"{facts['split']} {':'.join(f'{share:g}' for share in shares)}".strip()
     mode, untrained = settings["eval_args"]["mode"]["test"], facts["untrained_test_users"]
-    return f"Split: {split}. Ranking: {mode}. The test covers {facts['tested_users']:,} users" + (
+    users = f"{facts['tested_users']:,} users"
+    if "sampled_from_users" in facts:
+        users = f"a sample of {facts['tested_users']:,} of {facts['sampled_from_users']:,} users"
+    return f"Split: {split}. Ranking: {mode}. The test covers {users}" + (
         f", and leaves out {untrained:,} who have no training row." if untrained else "."
     )
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from recbole_ggcf.experiments.runner import TrialRunner
 from recbole_ggcf.output.files import write_atomically
 from recbole_ggcf.settings import schema
 from recbole_ggcf.training.configuration import configure
+from recbole_ggcf.training.distributed.team import team_size
 from recbole_ggcf.training.fit import require_workable
 from recbole_ggcf.training.folder import (
     contents,
@@ -27,7 +27,7 @@ from recbole_ggcf.training.folder import (
     without_places,
     write_json,
 )
-from recbole_ggcf.training.inputs import as_files, use_copies
+from recbole_ggcf.training.inputs import as_files, copies_in_scratch
 from recbole_ggcf.training.process import kept_generators
 from recbole_ggcf.training.progress import logger, logging_to
 
@@ -46,6 +46,8 @@ def configure_trial(settings: Mapping[str, Any]) -> Config:
     config["threads"] = config["threads"] or 1
     if config["final_fit"] is True or config["start_from"]:
         raise InputError("final_fit and start_from are for `train`: trials keep no model.")
+    if team_size(config) > 1:
+        raise InputError("nproc and world_size are for `train`: trials spread out with --address.")
     return config
 
 
@@ -69,7 +71,8 @@ def experiment(
                 )
     settings = {name: without_places(config) for name, config in configs.items()}
     copies = as_files(tables, first)
-    dataset = _read(first, copies)
+    with copies_in_scratch(first, copies):  # The folder may hold the results for other data.
+        dataset = InteractionDataset(first)
     for config in configs.values():
         require_workable(config, dataset)
     plan = {"command": command, "data": dataset.digest, **options, "settings": settings}
@@ -97,15 +100,6 @@ def experiment(
             except KeyboardInterrupt:
                 logger.warning("To continue, run the same command with --output %s", folder)
                 raise
-
-
-def _read(config: Config, copies: Mapping[str, bytes]) -> InteractionDataset:
-    """Before the folder is touched, which may hold the results for other data."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, content in copies.items():
-            Path(scratch, name).write_bytes(content)
-        use_copies(config, Path(scratch))
-        return InteractionDataset(config)
 
 
 def _change(old: Any, new: Any, name: str = "") -> str | None:

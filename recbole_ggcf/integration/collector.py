@@ -19,6 +19,7 @@ class RankingCollector(Collector):
         super().__init__(config)
         self._batches: list[tuple[Tensor, Tensor]] = []
         self._scores_differ = False
+        self.latest_hits: Tensor | None = None  # RecBole's `rec.topk`: a row a user.
 
     def data_collect(self, train_data: Any) -> None:
         """RecBole counts its padding as an item, so that ItemCoverage can never reach 1."""
@@ -65,6 +66,7 @@ class RankingCollector(Collector):
                 torch.cat, zip(*self._batches, strict=True)
             )
         self._batches, self._scores_differ = [], False
+        self.latest_hits = result._data_dict.get("rec.topk")
         if not differ and "rec.score" not in result:
             raise TrainingError("The model gives all items the same score, so it ranks nothing.")
         return result

@@ -1,5 +1,6 @@
 """The rules that tie settings together. RecBole accepts any value, and ignores several."""
 
+import importlib.util
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from recbole.evaluator import metric_types
 from recbole.utils import EvaluatorType
 
 from recbole_ggcf.errors import InputError, did_you_mean
+from recbole_ggcf.models.als import ALS
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.models.catalogue import is_ours
 from recbole_ggcf.models.ggcf import GGCF
@@ -36,6 +38,8 @@ def apply_rules(config: Config) -> None:
     _match_valid_metric(settings, chosen="valid_metric" in given)
     if modes != {"full"} and "eval_batch_size" not in given:
         settings["eval_batch_size"] = _SAMPLED_BATCH
+    if issubclass(model, ALS):
+        settings.update(train_batch_size=2**40, train_neg_sample_args=None)  # One call fits it.
     if "NGCF" in lineage(model):
         _match_ngcf_depth(settings, given)
     if issubclass(model, GGCF) and not model.losses[settings["loss_type"]].needs_negatives:
@@ -62,6 +66,8 @@ def _problems(settings: dict[str, Any], modes: set[str], model: type) -> Iterato
         yield "Dynamic negatives need a candidate_num in train_neg_sample_args."
     if settings.get("reg_weight") == "auto" and not {"GGCF", "LightGCN"} & set(lineage(model)):
         yield f"For {model.__name__}, reg_weight must be a number, not 'auto'."
+    if issubclass(model, ALS) and not importlib.util.find_spec("implicit"):
+        yield "ALS needs our extra `als`: pip install implicit"
     if settings["enable_amp"] and issubclass(model, VectorRecommender):
         yield f"enable_amp must be false: {model.__name__} works in full precision."
     if issubclass(model, GGCF) and settings["loss_type"] not in model.losses:

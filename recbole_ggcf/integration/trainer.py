@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 import torch
 from recbole.config import Config
 from recbole.data.interaction import Interaction
@@ -20,6 +21,8 @@ from recbole_ggcf.integration.patching import Repair, repair
 from recbole_ggcf.integration.state import load_model_state, read_checkpoint
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.settings.auto import with_auto
+
+_GROUPS_OF_USERS = 100  # RecBole's metrics give only means, so errors come from those of groups.
 
 
 def install() -> None:
@@ -50,7 +53,8 @@ class FastTrainer(Trainer):
         if self.config["train_neg_sample_args"]["dynamic"]:
             train_data.get_model(self.model)
         every = min(self.eval_step, self.epochs) if valid_data else 0
-        while (done := len(self.history)) < self.epochs and self.cur_step <= self.stopping_step:
+        while not self.is_finished:
+            done = len(self.history)
             # A seed for each epoch, so that a resumed run draws what an unbroken one would.
             seed = int(np.random.SeedSequence([self.config["seed"], done]).generate_state(1)[0])
             init_seed(seed, self.config["reproducibility"])
@@ -70,6 +74,10 @@ class FastTrainer(Trainer):
             self.history.append(Epoch(epoch=done + 1, loss=loss / len(train_data), valid=valid))
             yield self.history[-1]
 
+    @property
+    def is_finished(self) -> bool:
+        return len(self.history) >= self.epochs or self.cur_step > self.stopping_step
+
     def _build_optimizer(self, **kwargs: Any) -> torch.optim.Optimizer:
         optimizer = super()._build_optimizer(**kwargs)
         if not isinstance(optimizer, torch.optim.Adam):
@@ -81,12 +89,16 @@ class FastTrainer(Trainer):
     def train_step(self, batch: Interaction, loss_func: Callable[..., Any]) -> Tensor:
         """Update the model, and return the loss without waiting for the device."""
         self.optimizer.zero_grad()
-        losses = loss_func(batch.to(self.device))
-        loss: Any = sum(losses) if isinstance(losses, tuple) else losses
-        loss.backward()
+        loss = self.find_gradients(batch, loss_func)
         if self.clip_grad_norm:
             nn.utils.clip_grad_norm_(self.model.parameters(), **self.clip_grad_norm)
         self.optimizer.step()
+        return loss
+
+    def find_gradients(self, batch: Interaction, loss_func: Callable[..., Any]) -> Tensor:
+        losses = loss_func(batch.to(self.device))
+        loss: Any = sum(losses) if isinstance(losses, tuple) else losses
+        loss.backward()
         return loss.detach()
 
     def _train_epoch(
@@ -96,6 +108,10 @@ class FastTrainer(Trainer):
         loss_func: Callable[..., Any] | None = None,
         show_progress: bool = False,
     ) -> Any:
+        if warmup := self.config["warmup_epochs"]:
+            for group in self.optimizer.param_groups:
+                full = group.setdefault("initial_lr", group["lr"])
+                group["lr"] = full * min((epoch_idx + 1) / warmup, 1)
         if self.enable_amp or self.enable_scaler or not self.config["single_spec"]:
             return super()._train_epoch(train_data, epoch_idx, loss_func, show_progress)
         self.model.train()
@@ -121,6 +137,18 @@ class FastTrainer(Trainer):
         with model.frozen() if isinstance(model, VectorRecommender) else contextlib.nullcontext():
             metrics = super().evaluate(eval_data, False, show_progress=show_progress)
         return {name: float(value) for name, value in metrics.items()}
+
+    def standard_errors(self) -> dict[str, float]:
+        """Of the latest evaluation, for the metrics that are means over users."""
+        metrics = self.evaluator.metric_class.values()
+        means = [metric for metric in metrics if metric.metric_need == ["rec.topk"]]
+        hits = self.eval_collector.latest_hits
+        if not means or hits is None:
+            return {}
+        count = min(len(hits), _GROUPS_OF_USERS)
+        groups = [{"rec.topk": hits[start::count]} for start in range(count)]
+        table = pd.concat([pd.DataFrame(map(x.calculate_metric, groups)) for x in means], axis=1)
+        return table.sem().round(5).to_dict()
 
 
 def _settle_auto(initialise: Repair, trainer: Trainer, config: Config, model: Any) -> None:

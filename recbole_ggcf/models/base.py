@@ -11,6 +11,7 @@ from recbole.model.abstract_recommender import GeneralRecommender
 from torch import Tensor
 
 from recbole_ggcf.ops.allocator import keep_freed_memory
+from recbole_ggcf.ops.kernels import all_dots
 from recbole_ggcf.settings.auto import Counts, with_auto
 
 
@@ -39,7 +40,7 @@ class VectorRecommender(GeneralRecommender):
 
     def full_sort_predict(self, interaction: Interaction) -> Tensor:
         users, items = self.current_vectors()
-        return (users.index_select(0, interaction[self.USER_ID]) @ items.T).view(-1)
+        return all_dots(users.index_select(0, interaction[self.USER_ID]), items).view(-1)
 
     def current_vectors(self) -> tuple[Tensor, Tensor]:
         """`vectors()`; differentiable, and so not kept, only in training mode with autograd on."""
@@ -69,8 +70,10 @@ class VectorRecommender(GeneralRecommender):
 
     def batch(self, interaction: Interaction, negatives: bool = True) -> tuple[Tensor, Tensor]:
         """A batch's users, and a row of their items above a row of negative ones."""
-        fields = [self.ITEM_ID, self.NEG_ITEM_ID] if negatives else [self.ITEM_ID]
-        return interaction[self.USER_ID], torch.stack([interaction[field] for field in fields])
+        users, items = interaction[self.USER_ID], interaction[self.ITEM_ID]
+        return users, torch.stack([items, interaction[self.NEG_ITEM_ID]]) if negatives else items[
+            None
+        ]
 
     def nodes(self, users: Tensor, items: Tensor) -> Tensor:
         """Their places in a table of all users and then all items."""

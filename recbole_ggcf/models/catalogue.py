@@ -11,11 +11,12 @@ from recbole.model import general_recommender
 from recbole.model.abstract_recommender import GeneralRecommender
 
 from recbole_ggcf.errors import InputError, did_you_mean
+from recbole_ggcf.models.als import ALS
 from recbole_ggcf.models.baselines import EASE, NGCF, LightGCN
 from recbole_ggcf.models.ggcf import GGCF, GGCFPlus
 from recbole_ggcf.models.hyperml import HyperML
 
-OURS: dict[str, type[GeneralRecommender]] = {"GGCF": GGCF, "GGCFPlus": GGCFPlus, "HyperML": HyperML}
+OURS: dict[str, type[GeneralRecommender]] = {x.__name__: x for x in (GGCF, GGCFPlus, HyperML, ALS)}
 STOCK = dict(inspect.getmembers(general_recommender, inspect.isclass))
 MODELS = STOCK | {"LightGCN": LightGCN, "NGCF": NGCF, "EASE": EASE} | OURS
 USERS_OWN: dict[str, type] = {}  # Those that this process was given, by `module:Class` and by name.

@@ -11,6 +11,7 @@ from recbole.utils import InputType
 from torch import Tensor, nn
 
 from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.models.first_values import first_values
 from recbole_ggcf.models.losses import BPRLoss, Loss, SoftmaxLoss
 from recbole_ggcf.models.score import Score
 from recbole_ggcf.models.variants import VARIANTS
@@ -38,16 +39,12 @@ class GGCF(VectorRecommender):
         self.bias_columns = has_time + (self.score.prior is not None)
         self.loss = self.losses[config["loss_type"]](config, pairs)
 
-        def table(trained: bool) -> nn.Embedding:
-            size = self.n_users + self.n_items, config["embedding_size"]
-            weight = torch.randn(size) * config["init_std"]
-            return nn.Embedding.from_pretrained(weight, freeze=not trained)
-
         def scalar(trained: bool, initial: float, otherwise: float) -> nn.Parameter:
             return nn.Parameter(torch.tensor(float(initial if trained else otherwise)), trained)
 
-        self.euclidean_embedding = table(variant.euclidean)
-        self.hyperbolic_embedding = table(variant.hyperbolic)
+        tables = first_values(config, pairs, is_used=(variant.euclidean, variant.hyperbolic))
+        self.euclidean_embedding = nn.Embedding.from_pretrained(tables[0], not variant.euclidean)
+        self.hyperbolic_embedding = nn.Embedding.from_pretrained(tables[1], not variant.hyperbolic)
         self.beta = scalar(variant.interacts, config["init_beta"], otherwise=0)
         self.beta_prime = scalar(variant.interacts, config["init_beta"], otherwise=0)
         self.lambda_ = scalar(variant.mixes, config["init_lambda"], otherwise=1)
@@ -59,8 +56,13 @@ class GGCF(VectorRecommender):
         strengths = (self.beta, self.beta_prime) if self.variant.interacts else None
         return fuse(propagate(self.graph, start, self.config["n_layers"], strengths, rows))
 
+    def table(self) -> Tensor:
+        """For each row of the graph, a vector whose products are the scores without the prior."""
+        is_user = self.graph.order < self.n_users
+        return self.features().table(is_user, self.lambda_, self.config["cosine"])
+
     def vectors(self) -> tuple[Tensor, Tensor]:
-        return self.score.as_vectors(self.features().map(self.graph.to_nodes), self.lambda_)
+        return self.score.as_vectors(self.graph.to_nodes(self.table()))
 
     def scores(self, users: Tensor, items: Tensor) -> Tensor:
         """The scores of a batch of users, for each row of `items`. Only their nodes are fused."""

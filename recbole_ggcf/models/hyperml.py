@@ -27,7 +27,10 @@ class HyperML(VectorRecommender):
 
     def vectors(self) -> tuple[Tensor, Tensor]:
         """The score is ⟨u, i⟩_L = −cosh d(u, i)."""
-        return embed(None, self.embedding.weight).vectors(self.n_users, lambda_=1.0)
+        weight = self.embedding.weight
+        is_user = torch.arange(len(weight), device=weight.device) < self.n_users
+        table = embed(None, weight).table(is_user, lambda_=weight.new_ones(()))
+        return table[: self.n_users], table[self.n_users :]
 
     def calculate_loss(self, interaction: Interaction) -> Tensor:
         """max(0, margin + d(u,i)² − d(u,j)²) + weight · Σ |d_H − d_R| / d_R over both pairs."""

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from recbole.config import Config
 from torch import Tensor
 
-from recbole_ggcf.ops.softmax import CrossEntropy
+from recbole_ggcf.ops.softmax import CrossEntropy, Logits
 
 if TYPE_CHECKING:
     from recbole_ggcf.models.ggcf import GGCF
@@ -45,5 +45,7 @@ class SoftmaxLoss(Loss):
         self.entropy = CrossEntropy(pairs, config["softmax_items"], config["history_exponent"])
 
     def __call__(self, model: "GGCF", users: Tensor, items: Tensor) -> Tensor:
-        all_users, all_items = model.vectors()
-        return self.entropy((all_users / self.config["temperature"], all_items), users, items[0])
+        scores = Logits(
+            model.table(), model.graph.row_of, model.score.prior, self.config["temperature"]
+        )
+        return self.entropy(scores, users, items[0])

@@ -19,9 +19,9 @@ class Score(nn.Module):
         prior = strength * torch.from_numpy(pairs.sum(axis=0)).log1p() if strength else None
         self.register_buffer("prior", prior, persistent=False)
 
-    def as_vectors(self, nodes: Features, lambda_: Tensor) -> tuple[Tensor, Tensor]:
-        """Vectors for all users and all items, whose inner product is the score."""
-        users, items = self._compared(nodes).vectors(self.n_users, lambda_)
+    def as_vectors(self, table: Tensor) -> tuple[Tensor, Tensor]:
+        """From `Features.table` of all users and then all items, with the prior as a column."""
+        users, items = table[: self.n_users], table[self.n_users :]
         if self.prior is None:
             return users, items
         return F.pad(users, (0, 1), value=1.0), torch.column_stack([items, self.prior])
@@ -29,8 +29,6 @@ class Score(nn.Module):
     def of_pairs(self, fused: Features, lambda_: Tensor, places: Tensor, items: Tensor) -> Tensor:
         """The same, up to a constant. `places` are rows of `fused`: the users', then the items'."""
         users, others = places[: items.shape[1]].repeat(len(items)), places[items.shape[1] :]
-        scores = self._compared(fused).scores(users, others, lambda_).view_as(items)
+        fused = fused.directions(lambda_.new_ones(())) if self.cosine else fused
+        scores = fused.scores(users, others, lambda_).view_as(items)
         return scores if self.prior is None else scores + self.prior[items]
-
-    def _compared(self, features: Features) -> Features:
-        return features.directions() if self.cosine else features

@@ -6,10 +6,9 @@ from functools import reduce
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from recbole_ggcf.ops.rows import pair_dots
+from recbole_ggcf.ops.rows import pair_dots, with_lengths
 
 
 class Features(NamedTuple):
@@ -25,26 +24,29 @@ class Features(NamedTuple):
     def map(self, function: Callable[[Tensor], Tensor]) -> "Features":
         return Features(*(None if part is None else function(part) for part in self))
 
-    def directions(self) -> "Features":
-        """Without lengths and time: inner products become cosines, averaged over the spaces."""
-        spaces = (self.euclidean is not None) + (self.space is not None)
-        return self._replace(height=None).map(lambda x: F.normalize(x) * spaces**-0.5)
+    def directions(self, lambdas: Tensor) -> "Features":
+        """Without lengths and time: inner products become cosines, averaged over the spaces.
 
-    def item_vectors(self) -> Tensor:
-        """[f^R, f⃗^H, f^H₀]"""
-        time = None if self.height is None else self.height + 1
-        return _side_by_side(self.euclidean, self.space, time)
+        Each row's hyperbolic part is multiplied by its entry of `lambdas`.
+        """
+        length = ((self.euclidean is not None) + (self.space is not None)) ** -0.5
+        parts = (self.euclidean, torch.full_like(lambdas, length)), (self.space, length * lambdas)
+        return Features(*(None if x is None else with_lengths(x, size) for x, size in parts))
 
-    def user_vectors(self, lambda_: Tensor | float) -> Tensor:
-        """[f^R, λ·f⃗^H, −λ·f^H₀], whose inner product with an item's vector is the score."""
-        space = None if self.space is None else lambda_ * self.space
-        time = None if self.height is None else -lambda_ * (self.height + 1)
-        return _side_by_side(self.euclidean, space, time)
+    def table(self, is_user: Tensor, lambda_: Tensor, cosine: bool = False) -> Tensor:
+        """Rows whose inner product is the score of a user and an item.
 
-    def vectors(self, n_users: int, lambda_: Tensor | float) -> tuple[Tensor, Tensor]:
-        """The vectors of the first `n_users` rows as users, and of the rest as items."""
-        users, items = self.map(lambda x: x[:n_users]), self.map(lambda x: x[n_users:])
-        return users.user_vectors(lambda_), items.item_vectors()
+        A user's is [f^R, λ·f⃗^H, −λ·f^H₀], and an item's [f^R, f⃗^H, f^H₀].
+        """
+        lambdas = torch.where(is_user, lambda_, 1.0)
+        if cosine:
+            parts = self.directions(lambdas)
+        elif self.space is None or self.height is None:
+            parts = self
+        else:
+            time = lambdas.where(~is_user, -lambdas) * (self.height + 1)
+            parts = Features(self.euclidean, lambdas[:, None] * self.space, time)
+        return torch.column_stack([part for part in parts if part is not None])
 
     def scores(self, users: Tensor, items: Tensor, lambda_: Tensor | float) -> Tensor:
         """The scores of pairs of rows, all shifted by λ: f^R_u · f^R_i + λ·(⟨f^H_u, f^H_i⟩ + 1)."""
@@ -58,7 +60,3 @@ class Features(NamedTuple):
                 product = product - (u + i).addcmul(u, i)
             terms.append(lambda_ * product)
         return reduce(operator.add, terms)
-
-
-def _side_by_side(*parts: Tensor | None) -> Tensor:
-    return torch.column_stack([part for part in parts if part is not None])

@@ -12,6 +12,7 @@ from typing import Any
 import numba
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 Array = np.ndarray[Any, Any]
@@ -23,6 +24,17 @@ def _compiled(loop: Any) -> Any:
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled.enable_caching()
     return compiled
+
+
+def all_dots(x: Tensor, y: Tensor, bias: Tensor | None = None) -> Tensor:
+    """out[a, b] = x[a] · y[b] + bias[b]
+
+    On AMD's processors, torch's oneDNN is up to three times as fast as the MKL that `@` takes.
+    """
+    is_plain = x.is_cpu and x.dtype == torch.float32 and not (x.requires_grad or y.requires_grad)
+    if is_plain and x.numel() and torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._linear_pointwise(x, y, bias, "none", [], "")
+    return F.linear(x, y, bias)
 
 
 def row_dots(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
@@ -55,9 +67,8 @@ def pair_dots(x: Tensor, left: Tensor, right: Tensor) -> Tensor:
     return out
 
 
-def pair_sums(x: Tensor, left: Tensor, right: Tensor, weights: Tensor) -> Tensor:
+def add_pair_sums(out: Tensor, x: Tensor, left: Tensor, right: Tensor, weights: Tensor) -> Tensor:
     """Each row of a pair receives weights[b] times the other: the gradient of `pair_dots`."""
-    out = torch.zeros_like(x, memory_format=torch.contiguous_format)
     if not _use_loops(x):
         for target, source in (left, right), (right, left):
             # Unlike index_add_, this sums in a fixed order on CUDA.

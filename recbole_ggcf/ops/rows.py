@@ -34,6 +34,15 @@ def squared_norms(x: Tensor, rows: Tensor) -> Tensor:
     return _SquaredNorms.apply(x).index_select(0, rows)
 
 
+def with_lengths(x: Tensor, lengths: Tensor) -> Tensor:
+    """Each row at the given length, or at the one length for all. A row of zeros stays one."""
+
+    def rule(dots: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        return lengths * dots.clamp(min=1e-24).rsqrt(), dots
+
+    return recombine(rule, [x], lengths)[0]
+
+
 def permute(x: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
     """x[order] for a permutation, whose backward pass is then a gather too."""
     return _Permute.apply(x, order, inverse)
@@ -74,7 +83,7 @@ class _PairDots(Function):
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, left, right = ctx.saved_tensors
-        return kernels.pair_sums(x, left, right, gradient), None, None
+        return kernels.add_pair_sums(x.new_zeros(x.shape), x, left, right, gradient), None, None
 
 
 class _SquaredNorms(Function):

@@ -1,7 +1,6 @@
 """The cross-entropy of pairs against the catalogue, without ever holding users × items scores."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.optimize
@@ -11,10 +10,19 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import Function, once_differentiable
 
-from recbole_ggcf.ops.rows import pair_dots
+from recbole_ggcf.ops.kernels import add_pair_sums, all_dots, pair_dots
 
 _BLOCK = 512  # Users who are scored at once, and share a sample of items.
 _NEVER = -1e30  # Finite, for a user who has had every item of a sample.
+
+
+class Logits(NamedTuple):
+    """logit(u, i) = (the product of their rows of `table` + prior[i]) / temperature"""
+
+    table: Tensor
+    row_of: Tensor  # For all users, and then all items.
+    prior: Tensor | None
+    temperature: float
 
 
 class CrossEntropy:
@@ -33,13 +41,52 @@ class CrossEntropy:
         self._chances = (rate * roots).clip(max=1)
         self._bounds = self._chances.cumsum()[:-1]
 
-    def __call__(self, vectors: tuple[Tensor, Tensor], users: Tensor, items: Tensor) -> Tensor:
-        users, order = users.sort(stable=True)
-        scores = pair_dots(torch.cat(vectors), users, items[order] + len(vectors[0]))
+    def __call__(self, logits: Logits, users: Tensor, items: Tensor) -> Tensor:
+        if users.unique_consecutive().bincount().max() > 1:  # A user's pairs must lie together.
+            users, order = users.sort(stable=True)
+            items = items[order]
+        with torch.no_grad():
+            loss, gradient = self._with_gradient(logits, users, items)
+        return _Known.apply(logits.table, loss, gradient)
+
+    def _with_gradient(self, logits: Logits, users: Tensor, items: Tensor) -> tuple[Tensor, Tensor]:
+        """A block's gradients are found along with its loss, so its scores need not be kept."""
+        table, row_of, prior, temperature = logits
+        table, (n_users, n_items) = table.detach(), self._had.shape
+        prior = table.new_zeros(n_items) if prior is None else prior.to(table)
+        pairs = row_of.index_select(0, users), row_of[n_users:].index_select(0, items)
+        own = pair_dots(table, *pairs).add_(prior.index_select(0, items)).div_(temperature)
         ids, counts = users.unique_consecutive(return_counts=True)
-        weights = self._weights.to(scores)[ids]
+        weights = self._weights.to(table)[ids]
         shares = weights / (weights * counts).sum()
-        return _Blocks.apply(vectors[0][ids], vectors[1], scores, ids, counts, shares, self.draw)
+
+        loss, gradient, d_own = table.new_zeros(()), torch.zeros_like(table), []
+        sizes = torch.stack([block.sum() for block in counts.split(_BLOCK)]).tolist()
+        blocks = (x.split(_BLOCK) for x in (ids.cpu(), row_of[ids], counts, shares))
+        for names, rows, count, share, own_logits in zip(*blocks, own.split(sizes), strict=True):
+            drawn, correction, *had = (
+                torch.from_numpy(x).to(table.device) for x in self.draw(names)
+            )
+            columns = row_of[n_users + drawn]
+            block, others = (
+                table.index_select(0, rows) / temperature,
+                table.index_select(0, columns),
+            )
+            scores = all_dots(block, others, prior[drawn] / temperature + correction.to(table))
+            scores[tuple(had)] = _NEVER
+            softmax = scores.softmax(1)
+            log_sums = scores.amax(1) - softmax.amax(1).log()
+
+            user = torch.repeat_interleave(count, output_size=len(own_logits))
+            margins, weights = log_sums[user] - own_logits, share[user]
+            loss += weights @ F.softplus(margins)
+            d_margins = weights * margins.sigmoid()
+            d_sums = torch.segment_reduce(d_margins, "sum", lengths=count, unsafe=True)[:, None]
+            d_own.append(d_margins / -temperature)
+            gradient.index_copy_(0, rows, d_sums / temperature * all_dots(softmax, others.T))
+            d_others = all_dots((d_sums * block).T, softmax.T).T
+            gradient.index_copy_(0, columns, gradient.index_select(0, columns).add_(d_others))
+        return loss, add_pair_sums(gradient, table, *pairs, torch.cat(d_own))
 
     def draw(self, users: Tensor) -> tuple[np.ndarray, ...]:
         """Items; −log of their chances, which unbiases the sum; and where `users` had them."""
@@ -49,43 +96,15 @@ class CrossEntropy:
         return drawn + 1, -np.log(self._chances[drawn]), *places
 
 
-class _Blocks(Function):
-    """A block's gradients are found along with its loss, so its scores need not be kept."""
+class _Known(Function):
+    """A value whose gradient with respect to `x` has already been found."""
 
     @staticmethod
-    def forward(
-        ctx: Any,
-        users: Tensor,
-        items: Tensor,
-        scores: Tensor,
-        ids: Tensor,
-        counts: Tensor,
-        shares: Tensor,
-        draw: Callable[[Tensor], tuple[np.ndarray, ...]],
-    ) -> Tensor:
-        loss, d_users, d_items, d_scores = users.new_zeros(()), [], torch.zeros_like(items), []
-        sizes = torch.stack([block.sum() for block in counts.split(_BLOCK)]).tolist()
-        blocks = (x.split(_BLOCK) for x in (users, ids.cpu(), counts, shares))
-        for block, names, count, share, own in zip(*blocks, scores.split(sizes), strict=True):
-            drawn, correction, *had = (torch.from_numpy(x).to(users.device) for x in draw(names))
-            others = items.index_select(0, drawn)
-            logits = torch.addmm(correction.to(users.dtype), block, others.T)
-            logits[tuple(had)] = _NEVER
-            softmax = logits.softmax(1)
-            log_sums = logits.amax(1) - softmax.amax(1).log()
-
-            user = torch.repeat_interleave(count, output_size=len(own))
-            margins, weights = log_sums[user] - own, share[user]
-            loss += weights @ F.softplus(margins)
-            d_margins = weights * margins.sigmoid()
-            d_sums = torch.segment_reduce(d_margins, "sum", lengths=count, unsafe=True)[:, None]
-            d_scores.append(-d_margins)
-            d_users.append(d_sums * (softmax @ others))
-            d_items.index_add_(0, drawn, softmax.T @ (d_sums * block))
-        ctx.save_for_backward(torch.cat(d_users), d_items, torch.cat(d_scores))
-        return loss
+    def forward(ctx: Any, x: Tensor, value: Tensor, gradient: Tensor) -> Tensor:
+        ctx.save_for_backward(gradient)
+        return value.clone()
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        return *(gradient * x for x in ctx.saved_tensors), None, None, None, None
+    def backward(ctx: Any, d_value: Tensor) -> tuple[Tensor | None, ...]:
+        return d_value * ctx.saved_tensors[0], None, None

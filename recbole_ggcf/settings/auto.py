@@ -47,7 +47,8 @@ def _batch_size(config: Config, data: Counts) -> int:
 
 def _eval_step(config: Config, data: Counts) -> int:
     """Ranking costs users × items, and on large sparse data would take longer than training."""
-    cost = data.users * data.items / (100 * max(data.pairs, 100_000))
+    users = min(data.users, config["valid_users"] or data.users)
+    cost = users * data.items / (100 * max(data.pairs, 100_000))
     return min(max(1, round(cost)), 5, config["epochs"])
 
 
@@ -60,6 +61,16 @@ def _stopping_step(config: Config, data: Counts) -> int:
 def _temperature(config: Config, data: Counts) -> float:
     """For cosines: more pairs support, and more items need, a sharper softmax."""
     return _rounded(max(2.2 / (data.train_pairs * data.items) ** (1 / 8), _LEAST_TEMPERATURE))
+
+
+def _columns(config: Config, data: Counts) -> int:
+    """Time and memory grow with nodes × columns, so a very large graph gets narrower tables."""
+    return 64 if data.users + data.items <= 400_000 else 32
+
+
+def _softmax_items(config: Config, data: Counts) -> int:
+    """Each block of users draws its own items, so with more users fewer will do."""
+    return 2 ** min(max(round(math.log2(2**27 / data.users)), 9), 12)
 
 
 def _l2(config: Config, data: Counts) -> float:
@@ -81,6 +92,8 @@ _RULES: dict[str, Callable[[Config, Counts], float]] = {
     "train_batch_size": _batch_size,
     "eval_step": _eval_step,
     "stopping_step": _stopping_step,
+    "embedding_size": _columns,
+    "softmax_items": _softmax_items,
     "temperature": _temperature,
     "reg_weight": _l2,
 }

@@ -88,6 +88,8 @@ class Evaluation(TypedDict, total=False):
     metrics: Annotated[str | Annotated[list[str], Field(min_length=1)], "RecBole's metrics"]
     topk: Annotated[Count | Annotated[list[Count], Field(min_length=1)], "Lengths of the lists"]
     valid_metric: Annotated[str, "Chooses the best epoch"]
+    valid_users: Annotated[Count | None, "Of more users than this, validate on a fixed sample"]
+    test_users: Annotated[Count | None, "Of more users than this, test on a sample"]
     tail_ratio: Annotated[Positive | None, "The share of items that TailPercentage calls the tail"]
     threshold: Annotated[dict[str, FiniteFloat] | None, "For the mode labeled: {rating: 4}"]
     eval_batch_size: Annotated[Count, "Scores computed at once"]
@@ -103,6 +105,11 @@ class Run(TypedDict, total=False):
     start_from: Annotated[Text, "Go on from this saved model, on data with more rows"]
     seed: Annotated[int, Field(ge=0, lt=2**32), "Decides the split, first values and batches"]
     threads: Annotated[Count | None, "As many as torch takes, if not set"]
+    nproc: Annotated[Count, "Processes on this host, which share out the users of each step"]
+    world_size: Annotated[Count | Literal[-1], "Processes on all hosts, if there are others"]
+    group_offset: Annotated[Whole, "Processes on the hosts before this one"]
+    ip: Annotated[str, "The address of the first host"]
+    port: Annotated[int, Field(ge=1, lt=2**16), "A free port there"]
     use_gpu: Annotated[bool, "Use CUDA if it is there"]
     gpu_id: Annotated[Whole | Annotated[str, Field(pattern=r"^[\d, ]*$")] | tuple, "Which GPU"]
     show_progress: Annotated[bool, "Notes and a progress bar, on standard error"]
@@ -112,7 +119,7 @@ class Run(TypedDict, total=False):
 class Learning(TypedDict, total=False):
     """Any model that has them"""
 
-    embedding_size: Annotated[Count, "Columns; for GGCF, in each of the two spaces"]
+    embedding_size: Annotated[Count | Auto, "Columns; for GGCF, in each of the two spaces"]
     n_layers: Annotated[Whole, "The depth of a graph model"]
     learner: Annotated[str, "adam, adamw, sgd, adagrad or rmsprop"]
     learning_rate: Annotated[Positive, "For the tables"]
@@ -124,6 +131,8 @@ class Learning(TypedDict, total=False):
     hidden_size_list: Annotated[list[Count] | tuple, "NGCF's columns in each layer"]
     node_dropout: Annotated[Dropout, "The share of edges that NGCF drops"]
     message_dropout: Annotated[Dropout, "The share of values that NGCF drops"]
+    confidence: Annotated[Positive, "The weight that ALS gives a pair, which implicit calls alpha"]
+    iterations: Annotated[Count, "ALS's rounds over all users and items"]
 
 
 class OurModels(TypedDict, total=False):
@@ -137,11 +146,13 @@ class OurModels(TypedDict, total=False):
     temperature: Annotated[Positive | Auto, "Divides scores in the loss; GGCFPlus's first to tune"]
     cosine: Annotated[bool, "Score by cosines, in place of inner products"]
     popularity_exponent: Annotated[Share, "The strength of the prior on popular items, 0 to 1"]
-    softmax_items: Annotated[Count, "For CE: a larger catalogue is sampled"]
+    softmax_items: Annotated[Count | Auto, "For CE: a larger catalogue is sampled"]
     history_exponent: Annotated[Share, "For CE: at 0 all pairs weigh the same, at 1 all users"]
     hyperbolic_reg_weight: Annotated[Weight | None, "L2 of the second table, if not reg_weight"]
     scalar_lr_ratio: Annotated[Weight, "The share of the learning rate that the scalars get"]
+    warmup_epochs: Annotated[Whole, "Over which the learning rate rises to its full value"]
     init_std: Annotated[Positive, "The deviation of the tables' first values"]
+    init_rounds: Annotated[Whole, "Rounds that turn those values towards the graph's spectrum"]
     init_beta: Annotated[FiniteFloat, "The first strength of the interaction"]
     init_lambda: Annotated[FiniteFloat, "The first weight of the hyperbolic score"]
     margin: Annotated[Weight, "HyperML's margin"]

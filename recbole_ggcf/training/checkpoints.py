@@ -3,6 +3,7 @@
 import copy
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from recbole_ggcf.errors import DamagedFileError
@@ -17,6 +18,7 @@ from recbole_ggcf.integration.trainer import FastTrainer
 logger = logging.getLogger(__name__)
 
 BEST, LAST = "best.pth", "last.pth"
+_SECONDS_AT_RISK = 30  # Between validations, a checkpoint is written only this often.
 _PROGRESS = "history", "best_epoch", "cur_step", "best_valid_score"
 
 
@@ -25,6 +27,7 @@ class Checkpoints:
 
     def __init__(self) -> None:
         self._started = time.monotonic()
+        self.before_best: Callable[[], None] = lambda: None  # Runs before a best epoch is written.
 
     @property
     def seconds(self) -> float:
@@ -36,7 +39,7 @@ class Checkpoints:
 
     def keep(self, trainer: FastTrainer) -> None:
         """After each epoch."""
-        if trainer.best_epoch == len(trainer.history):
+        if trainer.best_epoch == len(trainer.history) and trainer.history[-1]["valid"]:
             self._best = copy.deepcopy(model_state(trainer.model))
 
     def load_best(self, trainer: FastTrainer) -> None:
@@ -47,6 +50,7 @@ class FolderCheckpoints(Checkpoints):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.best, self.last = folder / BEST, folder / LAST
+        self._written = time.monotonic()
 
     def restore(self, trainer: FastTrainer) -> None:
         """From the later checkpoint, as long as the best one so far is there."""
@@ -69,9 +73,15 @@ class FolderCheckpoints(Checkpoints):
         self._started -= state["seconds"]
 
     def keep(self, trainer: FastTrainer) -> None:
-        path = self.best if trainer.best_epoch == len(trainer.history) else self.last
+        is_due = time.monotonic() - self._written > _SECONDS_AT_RISK
+        if not (is_due or trainer.history[-1]["valid"] or trainer.is_finished):
+            return
+        if is_best := trainer.best_epoch == len(trainer.history):
+            self.before_best()
         more = {"history": trainer.history, "best_epoch": trainer.best_epoch}
+        path = self.best if is_best else self.last
         write_checkpoint(trainer, path, len(trainer.history) - 1, **more, seconds=self.seconds)
+        self._written = time.monotonic()
 
     def load_best(self, trainer: FastTrainer) -> None:
         load_model_state(trainer.model, read_checkpoint(self.best))

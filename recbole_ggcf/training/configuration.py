@@ -24,6 +24,7 @@ from recbole_ggcf.settings.defaults import is_shipped, known_keys, model_default
 from recbole_ggcf.settings.tuned import tuned_values
 from recbole_ggcf.settings.values import PROPERTIES, as_list, parse_values, read_all, read_shipped
 from recbole_ggcf.training.continuation import with_earlier_settings
+from recbole_ggcf.training.distributed.team import team_size
 
 Files = Iterable[str | Path] | str | Path
 
@@ -94,6 +95,13 @@ def _problems(config: Config, given: Mapping[str, Any]) -> Iterable[str]:
         yield "log_wandb needs wandb: pip install wandb"
     if config["learner"].lower() == "sparse_adam" and is_shipped(config.model_class):
         yield f"The learner sparse_adam needs sparse gradients, and {config['model']} has none."
+    if team_size(config) > 1 and not issubclass(config.model_class, GGCF):
+        yield f"nproc is for GGCF and GGCFPlus. For {config['model']}, use RecBole's own run()."
+    if team_size(config) > 1 and config.model_class.__module__ == "__main__":
+        yield "With nproc, your model must lie in a module that the other processes can import."
+    size = config["nproc"] if config["world_size"] == -1 else config["world_size"]
+    if config["group_offset"] + config["nproc"] > size:
+        yield "world_size counts the processes on all hosts: at least group_offset + nproc."
     if "train_neg_sample_args" in given and _lacks_negatives(config):
         yield f"{config['model']} needs train_neg_sample_args to give a way to draw negatives."
 

@@ -1,5 +1,6 @@
 """A configuration made into data, a model and a trainer, in the order that RecBole makes them."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from recbole_ggcf.settings.defaults import lineage
 from recbole_ggcf.training.checkpoints import Checkpoints
 from recbole_ggcf.training.configuration import RunConfig
 from recbole_ggcf.training.continuation import short_schedule, steady, take_weights
+from recbole_ggcf.training.distributed.steps import lead
+from recbole_ggcf.training.distributed.team import team_size
 from recbole_ggcf.training.memory import require_room
 from recbole_ggcf.training.node_rows import go_on_from, weights_of
 
@@ -33,6 +36,11 @@ class Fit:
         utils.init_seed(config["seed"], config["reproducibility"])
         loaders = data_utils.data_preparation(config, self.dataset)
         self.train_data, self.valid_data, self.test_data = loaders
+        self.valid_data = _sampled(self.valid_data, config["valid_users"], config["seed"])
+        self.test_data = _sampled(self.test_data, config["test_users"], config["seed"])
+        facts = self.dataset.split_facts
+        if facts["tested_users"] > (limit := config["test_users"] or math.inf):
+            facts |= {"tested_users": limit, "sampled_from_users": facts["tested_users"]}
         if config["eval_step"] and not self.valid_data and _asks_for_validation(config):
             raise InputError(
                 f"{config['dataset']} is too small to validate on: the split leaves no pair for "
@@ -53,17 +61,18 @@ class Fit:
     def epochs(self) -> Iterator[Epoch]:
         """Train until validation stops improving, and then go back to the best weights."""
         self.checkpoints.restore(self.trainer)
+        if team_size(self.config) > 1:
+            lead(self.trainer, self.train_data.dataset)
         for epoch in self.trainer.run(self.train_data, self.valid_data):
-            yield epoch  # First: if we die in between, resuming repeats what the caller does.
+            yield epoch
             self.checkpoints.keep(self.trainer)
-        self.checkpoints.load_best(self.trainer)
+        if self.trainer.best_epoch < len(self.trainer.history):
+            self.checkpoints.load_best(self.trainer)
 
     def test(self, items: np.ndarray | None = None) -> dict[str, float]:
         """The metrics on the test pairs, or on those whose item is marked in `items`."""
         data = self.test_data
-        if items is not None:
-            part = data.dataset.where(data.iid_field, items)
-            data = type(data)(self.config, part, data._sampler) if len(part) else None
+        data = data if items is None else _only(data, data.iid_field, items)
         utils.init_seed(self.config["seed"], self.config["reproducibility"])  # For sampled modes.
         return self.trainer.evaluate(data, load_best_model=False) or {}
 
@@ -81,6 +90,7 @@ class Fit:
         settings: dict[str, Any] = stored_settings(self.config) | {
             "epochs": min(max(best_epoch // 5, 5), best_epoch),
             "eval_args": self.config["eval_args"] | {"split": {"RS": [1, 0, 0]}},
+            "init_rounds": 0,
             "log_wandb": False,
             "open_schedule": [],
         }
@@ -108,6 +118,21 @@ def require_workable(config: Config, dataset: InteractionDataset) -> None:
     if "labeled" in config["eval_args"]["mode"].values() and not has_labels:
         raise InputError("The mode labeled needs labels, as from --threshold '{rating: 4}'.")
     require_room(config, dataset)
+
+
+def _only(loader: Any, field: str, is_kept: np.ndarray) -> Any:
+    """The loader for the marked users or items. What each user has had stays as it is."""
+    part = loader.dataset.where(field, is_kept)
+    return type(loader)(loader.config, part, loader._sampler) if len(part) else None
+
+
+def _sampled(loader: Any, most_users: int | None, seed: int) -> Any:
+    """Ranking costs users × items, and a sample tells as much."""
+    users = np.flatnonzero(counts := loader.dataset.counts(loader.uid_field))
+    if not most_users or len(users) <= most_users:
+        return loader
+    kept = np.random.default_rng(seed).choice(users, most_users, replace=False)
+    return _only(loader, loader.uid_field, np.bincount(kept, minlength=len(counts)) > 0)
 
 
 def _asks_for_validation(config: Config) -> bool:

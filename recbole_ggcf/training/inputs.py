@@ -1,5 +1,8 @@
 """Tables in memory become files in the output folder, and are read and resumed like any other."""
 
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,3 +41,12 @@ def use_copies(config: Config, folder: Path) -> None:
     for key, name in COPIES.items():
         if (folder / name).exists():
             config[key] = str((folder / name).absolute())
+
+
+@contextmanager
+def copies_in_scratch(config: Config, copies: Mapping[str, bytes]) -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in copies.items():
+            Path(scratch, name).write_bytes(content)
+        use_copies(config, Path(scratch))
+        yield

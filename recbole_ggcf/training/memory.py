@@ -6,6 +6,7 @@ from recbole.config import Config
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.data.limits import require_memory
 from recbole_ggcf.models.variants import VARIANTS
+from recbole_ggcf.settings.auto import Counts, with_auto
 from recbole_ggcf.settings.defaults import lineage
 
 _LIBRARIES = 0.75e9
@@ -16,6 +17,7 @@ _OTHER_TABLES = 8, 0
 
 
 def require_room(config: Config, dataset: InteractionDataset) -> None:
+    config = with_auto(config, Counts.of(dataset))
     users, items = dataset.user_num - 1, dataset.item_num - 1
     family = lineage(config.model_class)
     size, limit = _LIBRARIES + _BYTES_A_PAIR * len(dataset), None

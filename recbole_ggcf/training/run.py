@@ -5,7 +5,8 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,10 @@ from recbole_ggcf.training import run_folder
 from recbole_ggcf.training.checkpoints import LAST, FolderCheckpoints
 from recbole_ggcf.training.configuration import Files, configure, gather
 from recbole_ggcf.training.curve import plot_curve
+from recbole_ggcf.training.distributed.team import help_the_first_host, team
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
-from recbole_ggcf.training.inputs import as_files, set_tables_aside
+from recbole_ggcf.training.inputs import as_files, copies_in_scratch, set_tables_aside
 from recbole_ggcf.training.lean import choose_lean
 from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
@@ -50,6 +52,7 @@ class Run:
     config: dict[str, Any]
     versions: dict[str, str]
     is_served: bool = False  # Whether the model has vectors, and so a `model.safetensors`.
+    test_errors: dict[str, float] = field(default_factory=dict)  # Standard errors, for a sample.
 
     def __repr__(self) -> str:
         return f"Run({self.model} on {self.dataset} in {self.directory}, test={self.test})"
@@ -65,12 +68,16 @@ def train(
 ) -> Run:
     """Train and test a model (GGCF) on a name (ml-100k), a file, a table or a sparse matrix.
 
-    Everything is written into `output`, or else into a new folder under `saved/`.
+    Everything is written into `output`, or else into a new folder under `saved/`. With a
+    `group_offset`, this host only helps the first one, and returns None.
     """
     tables, settings = set_tables_aside(dataset, settings)
     config = configure(gather(config_files, model=model, **settings))
-    config["threads"] = config["threads"] or torch.get_num_threads()
+    config["threads"] = config["threads"] or max(torch.get_num_threads() // config["nproc"], 1)
     copies = as_files(tables, config)
+    if config["group_offset"]:
+        with copies_in_scratch(config, copies):
+            return help_the_first_host(config)  # type: ignore
     if output is None:
         output = new_folder(Path(config["checkpoint_dir"]), config["model"], config["dataset"])
     run_folder.require_available(folder := Path(output), config, copies)
@@ -111,7 +118,8 @@ def _working(config: Config, folder: Path) -> Iterator[Fit]:
             dataset = InteractionDataset(config)
             settings = stored_settings(config) | {"expected_data": dataset.digest}
             write_json(folder / SETTINGS, settings)
-            yield Fit(config, dataset, checkpoints)
+            with team(config):
+                yield Fit(config, dataset, checkpoints)
         except (KeyboardInterrupt, OSError, TrainingError) as error:
             if checkpoints.best.exists():
                 logger.warning("The best model so far is in %s.", folder)
@@ -128,10 +136,12 @@ def _run(config: Config, folder: Path) -> Run:
         saver = Saver(fit) if vectors_of(fit.model) else None
         if config["final_fit"] is True and not saver:
             raise InputError("final_fit makes a model to serve, and that takes one with vectors.")
-        for epoch in with_tensorboard(with_progress(fit, config["model"]), fit, folder):
-            if saver and epoch["epoch"] == trainer.best_epoch:
-                saver.save(folder / MODEL_FILE)
+        if saver:
+            fit.checkpoints.before_best = partial(saver.save, folder / MODEL_FILE)
+        list(with_tensorboard(with_progress(fit, config["model"]), fit, folder))
         test = fit.test()
+        is_sample = "sampled_from_users" in fit.dataset.split_facts
+        errors = trainer.standard_errors() if is_sample else {}
         logger.debug("Best epoch %d; test: %s", trainer.best_epoch, test)
         if saver:
             _save_model(fit, saver, trainer.best_epoch, folder)
@@ -152,6 +162,7 @@ def _run(config: Config, folder: Path) -> Run:
             config=stored_settings(fit.config),
             versions=_versions(),
             is_served=is_served,
+            test_errors=errors,
         )
         write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
         (folder / LAST).unlink(missing_ok=True)

@@ -26,13 +26,21 @@ def test_the_loops_equal_the_expressions_that_a_gpu_runs(columns, monkeypatch):
             kernels.row_dots(xs[:2], xs[2:]),
             kernels.row_mix(weights, xs),
             kernels.pair_dots(xs[0], left, right),
-            kernels.pair_sums(xs[0], left, right, amounts),
+            kernels.add_pair_sums(xs[1].clone(), xs[0], left, right, amounts),
         ]
 
     loops = results()
     monkeypatch.setattr(kernels, "_use_loops", lambda x: False)
     for actual, expected in zip(loops, results(), strict=True):
         assert_close(actual, expected, 1e-5)
+
+
+@pytest.mark.parametrize("shape", [(0, 5, 3), (1, 1, 1), (70, 33, 129)])
+def test_all_dots_of_rows_and_of_columns(shape):
+    a, b, columns = shape
+    x, y, bias = torch.randn(a, columns), torch.randn(b, columns), torch.randn(b)
+    for both in (x, y), (x.T.contiguous().T, y.T.contiguous().T):
+        torch.testing.assert_close(kernels.all_dots(*both, bias), x @ y.T + bias, atol=1e-4, rtol=0)
 
 
 def test_the_hand_written_gradients_are_right():
@@ -45,6 +53,7 @@ def test_the_hand_written_gradients_are_right():
 
     assert gradcheck(lambda a, b, t: rows.recombine(rule, [a, b], t), (a, b, number))
     assert gradcheck(lambda x: rows.pair_dots(x, left, right), a)
+    assert gradcheck(rows.with_lengths, (a, number))
     assert gradcheck(lambda x: rows.squared_norms(x, left), a)
 
 

@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from recbole_ggcf.ops import softmax
-from recbole_ggcf.ops.softmax import CrossEntropy
+from recbole_ggcf.ops.softmax import CrossEntropy, Logits
 from tests import reference
 from tests.helpers import assert_close
 
@@ -19,13 +19,22 @@ def problem(n_users=30, n_items=200):
     return had, vectors, torch.from_numpy(random.permutation(np.argwhere(had))).T
 
 
+def logits(vectors, prior=None, temperature=1.0):
+    """With the rows in reverse, as a graph has an order of its own."""
+    table = torch.cat(vectors).flip(0)
+    return Logits(table, torch.arange(len(table)).flip(0), prior, temperature)
+
+
 @pytest.mark.parametrize("block", [1, 7, 512])
 def test_blocks_give_the_loss_and_gradients_of_the_whole_matrix(block, monkeypatch):
     monkeypatch.setattr(softmax, "_BLOCK", block)
     had, vectors, pairs = problem()
     pairs = torch.cat([pairs[:, :40], pairs[:, :3]], 1)  # Some users are absent, some pairs repeat.
-    loss = 3 * CrossEntropy(sp.csr_array(had), 1000, 0.4)(vectors, *pairs)
-    expected = 3 * reference.cross_entropy(vectors[0] @ vectors[1].T, had, *pairs, 0.4)
+    prior = torch.linspace(1, 0, 200).double()
+    loss = 3 * CrossEntropy(sp.csr_array(had), 1000, 0.4)(logits(vectors, prior, 0.7), *pairs)
+    expected = 3 * reference.cross_entropy(
+        (vectors[0] @ vectors[1].T + prior) / 0.7, had, *pairs, 0.4
+    )
     assert_close(loss, expected, 1e-9)
     for both in zip(*(torch.autograd.grad(x, vectors) for x in (loss, expected)), strict=True):
         assert_close(*both, 1e-9)
@@ -46,7 +55,9 @@ def test_a_sample_gives_nearly_the_whole_loss(monkeypatch):
     monkeypatch.setattr(softmax, "_BLOCK", 1)
     np.random.seed(0)
     had, vectors, pairs = problem()
-    whole, sampled = (CrossEntropy(sp.csr_array(had), n, 0)(vectors, *pairs) for n in (199, 60))
+    whole, sampled = (
+        CrossEntropy(sp.csr_array(had), n, 0)(logits(vectors), *pairs) for n in (199, 60)
+    )
     assert whole != sampled
     assert_close(sampled, whole, 0.01)
 
@@ -54,7 +65,9 @@ def test_a_sample_gives_nearly_the_whole_loss(monkeypatch):
 def test_a_user_who_has_every_item_has_nothing_to_learn():
     had, vectors, _ = problem()
     had[1, 1:] = True
-    loss = CrossEntropy(sp.csr_array(had), 50, 0)(vectors, torch.tensor([1]), torch.tensor([5]))
+    loss = CrossEntropy(sp.csr_array(had), 50, 0)(
+        logits(vectors), torch.tensor([1]), torch.tensor([5])
+    )
     assert loss == 0
     assert not any(x.any() for x in torch.autograd.grad(loss, vectors))
 
@@ -68,5 +81,5 @@ def test_no_tensor_grows_with_users_times_items():
 
     sizes, (had, vectors, pairs) = [], problem(3000, 2000)
     with Sizes():
-        CrossEntropy(sp.csr_array(had), 300, 0)(vectors, *pairs).backward()
+        CrossEntropy(sp.csr_array(had), 300, 0)(logits(vectors), *pairs).backward()
     assert max(sizes) == 512 * 300
