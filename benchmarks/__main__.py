@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import als, data, new_users, suites
+from benchmarks import als, data, future, new_users, suites
 
 Suite = Callable[..., suites.Rows]
 
@@ -23,6 +23,7 @@ SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each t
     "scale": (suites.scale, []),
     "processes": (suites.processes, ["gowalla"]),
     "questions": (suites.questions, ["ml-1m", "gowalla"]),
+    "future": (future.next_items, ["online-retail", "complete-journey", "ml-1m-half"]),
     "new_users": (new_users.accuracy, ["ml-1m", "lastfm", "online-retail"]),
     "nightly": (new_users.nightly, ["ml-1m", "lastfm", "online-retail"]),
 }

@@ -17,14 +17,18 @@ _DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 def as_table(data: InteractionDataset) -> pd.DataFrame:
     fields = {"user": data.uid_field, "item": data.iid_field}
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {k: data.id2token(x, np.asarray(data.inter_feat[x])) for k, x in fields.items()}
     )
+    has_times = data.time_field in data.inter_feat
+    return table.assign(time=np.asarray(data.inter_feat[data.time_field])) if has_times else table
 
 
 def shuffled_pairs(settings: dict[str, Any]) -> pd.DataFrame:
     """Each with its `place` among its user's pairs, from 0 to 1."""
-    pairs = as_table(InteractionDataset(configure(settings))).sample(frac=1, random_state=0)
+    pairs = as_table(InteractionDataset(configure(settings | {"split": "random"}))).sample(
+        frac=1, random_state=0
+    )
     by_user = pairs.groupby("user")["item"]
     return pairs.assign(place=(by_user.cumcount() + 0.5) / by_user.transform("size"))
 

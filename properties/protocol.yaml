@@ -15,6 +15,7 @@ encoding: ~
 min_rating: ~
 min_interactions: ~
 split: ~
+test_from: ~
 load_col: {inter: [user_id, item_id]}
 
 # Training

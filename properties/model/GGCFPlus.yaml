@@ -2,7 +2,12 @@
 embedding_size: auto
 n_layers: 2
 cosine: true
-popularity_exponent: 0.5
+popularity_exponent: 0.75
+prior_weight: auto
+trend_weight: auto
+trend_half_life: auto
+recency_weight: auto
+recency_half_life: auto
 
 loss_type: CE
 history_exponent: 0.4
@@ -14,7 +19,7 @@ init_rounds: 3
 init_lambda: 1.0
 
 learning_rate: 0.01
-warmup_epochs: 6
+warmup_epochs: 10
 epochs: 100
 eval_step: 10
 stopping_step: 2

@@ -10,6 +10,8 @@ from recbole_ggcf.errors import InputError
 if TYPE_CHECKING:
     from recbole_ggcf.training.run import Run
 
+_WEIGHTS = "prior_weight", "trend_weight", "recency_weight"
+
 
 def define(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
@@ -35,10 +37,11 @@ def run(options: argparse.Namespace) -> None:
 
 
 def summary(result: "Run") -> str:
-    from recbole_ggcf.data.splitting import describe_protocol
+    from recbole_ggcf.data.protocol import describe_protocol
 
     data, metrics = result.data, list(result.test or result.valid)
     tuned = ", ".join(f"{key} {x}" for key, x in result.config.get("tuned_values", {}).items())
+    weights = ", ".join(f"{key} {result.config.get(key)}" for key in _WEIGHTS)
     lines = [
         f"{result.model} on {result.dataset}: {data['users']:,} users, {data['items']:,} items, "
         f"{data['interactions']:,} interactions",
@@ -47,6 +50,11 @@ def summary(result: "Run") -> str:
             [describe_protocol(result.config, data)] if "split" in data else []
         ),  # Not in the results of 0.1.0.
         *([f"Tuned for this data set: {tuned}"] if tuned else []),
+        *(
+            [f"Ranked with {weights}"]
+            if result.config.get("trend_weight") or result.config.get("recency_weight")
+            else []
+        ),
         f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, "
         f"{result.seconds:.0f} s",
         "",
@@ -54,10 +62,14 @@ def summary(result: "Run") -> str:
     if metrics:
         width = max(map(len, metrics))
         columns = {"valid": result.valid, "test": result.test, "± error": result.test_errors}
-        parts = {name: x for name, x in columns.items() if x}
-        lines.append(" " * width + "".join(f"{name:>9}" for name in parts))
+        columns |= result.baselines
+        parts = {f"  {name:>7}": x for name, x in columns.items() if x}
+        lines.append(" " * width + "".join(parts))
         for metric in metrics:
-            cells = (f"{x[metric]:9.4f}" if metric in x else " " * 9 for x in parts.values())
+            cells = (
+                (f"{x[metric]:.4f}" if metric in x else "").rjust(len(name))
+                for name, x in parts.items()
+            )
             lines.append(f"{metric:{width}}{''.join(cells)}")
         lines.append("")
     refit = ", fitted on all rows" if result.config["final_fit"] else ""

@@ -102,11 +102,16 @@ class TrainLoader(stock.TrainDataLoader):
     def _batches(self) -> Iterable[Interaction]:
         size = len(self._rows)
         if self.step >= size and self.neg_sample_args["distribution"] == "none":
-            return [Interaction(self._rows.interaction)]  # The order within a step changes nothing.
+            return [Interaction(self._by_user.interaction)]  # Order changes nothing in a step.
         order = (
             torch.randperm(size, generator=self.generator) if self.shuffle else torch.arange(size)
         )
         return (take(self._rows, rows) for rows in order.split(min(self.step, size)))
+
+    @cached_property
+    def _by_user(self) -> Interaction:
+        """As the softmax wants them."""
+        return take(self._rows, self._rows[self.uid_field].argsort(stable=True))
 
 
 class FullSortLoader(stock.FullSortEvalDataLoader):

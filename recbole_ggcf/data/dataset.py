@@ -14,8 +14,7 @@ from recbole.data.interaction import Interaction
 from recbole.utils import FeatureType
 
 from recbole_ggcf.data.earlier import seen_before, values_at
-from recbole_ggcf.data.filtering import FilteringDataset
-from recbole_ggcf.data.reading import PART, ReadingDataset, splits_by_time
+from recbole_ggcf.data.reading import PART, ReadingDataset
 from recbole_ggcf.data.splitting import SplittingDataset
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.serving.format import SavedModel
@@ -23,13 +22,14 @@ from recbole_ggcf.serving.format import SavedModel
 logger = logging.getLogger(__name__)
 
 
-class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
+class InteractionDataset(ReadingDataset, SplittingDataset):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         logger.info(self.reading_report())
         if config["start_from"]:
             self.seen_before = seen_before(SavedModel.find(Path(config["start_from"])), self)
-        self.all_pairs, self.digest = len(self), self._digest()  # Its parts keep these.
+        self.digest = self._digest()  # Its parts keep this, and the number that `auto` may know.
+        self.all_pairs = self.past_rows if self.split == "future" else len(self)
         self._bind(config)
 
     def with_config(self, config: Config) -> Self:
@@ -64,21 +64,6 @@ class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
     def _data_filtering(self) -> None:
         super()._data_filtering()
         self.part_of_row = self.inter_feat.pop(PART).to_numpy() if self.fixed_parts else np.empty(0)
-        if splits_by_time(self.config):
-            self._require_an_order()
-
-    def _require_an_order(self) -> None:
-        times = self.inter_feat[self.time_field]
-        if times.hasnans:
-            raise InputError(f"Some rows of {self.dataset_name} have no time to be ordered by.")
-        split = self.config["eval_args"]
-        is_by_user = split["group_by"] == "user" and "TS" not in split["split"]
-        groups = times.groupby(self.inter_feat[self.uid_field].cat.codes * is_by_user)
-        if groups.ngroups < len(times) and groups.min().equals(groups.max()):
-            raise InputError(
-                f"In {self.dataset_name}, all of a user's times are equal, so none of their items "
-                "is the latest. Use --split random, or another column for the time."
-            )
 
     def _change_feat_format(self) -> None:
         if isinstance(self.inter_feat, pd.DataFrame):  # RecBole's fails the second time.
@@ -99,7 +84,7 @@ class InteractionDataset(ReadingDataset, FilteringDataset, SplittingDataset):
         digest = hashlib.sha256(self.part_of_row.tobytes())
         if self.seen_before is not None:
             digest.update(values_at(self.seen_before, self).tobytes())
-        times = [self.time_field] if splits_by_time(self.config) else []
+        times = [self.time_field] if self.split != "random" else []
         for field in self.uid_field, self.iid_field, *times:
             digest.update(self.inter_feat[field].to_numpy().tobytes())
             digest.update(json.dumps(list(self.field2id_token.get(field, ()))).encode())

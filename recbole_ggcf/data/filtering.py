@@ -1,6 +1,5 @@
 """The part of our RecBole data set that drops rows, and counts why."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -8,8 +7,8 @@ import pandas as pd
 from recbole.data.dataset import Dataset
 from recbole.utils import FeatureType
 
-from recbole_ggcf.data.files.cells import seconds
 from recbole_ggcf.data.reading import PART
+from recbole_ggcf.data.times import moment
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.settings.values import DATE
 
@@ -87,13 +86,8 @@ class FilteringDataset(Dataset):
                 f(str(x)) for x in kept if isinstance(x, bool) for f in (str.lower, str.upper)
             ]
             return column.isin([*map(str, kept), *truths]).to_numpy()
-        if DATE.search(kept) and not 1e8 < column.median() < 1e10:
-            raise InputError(
-                f"The {column.name} column holds neither dates nor seconds since 1970, "
-                f"so val_interval needs numbers for it, such as {column.median():.0f}."
-            )
-        intervals = self._parse_intervals_str(DATE.sub(_as_seconds, kept))
-        return self._within_intervals(column.to_numpy(), intervals)
+        numbers = DATE.sub(lambda date: str(moment(date[0], column, "val_interval")), kept)
+        return self._within_intervals(column.to_numpy(), self._parse_intervals_str(numbers))
 
     def _keep_distinct_pairs(self) -> None:
         """A repeated pair could land in both train and test. It keeps its earliest time."""
@@ -119,24 +113,22 @@ class FilteringDataset(Dataset):
     def _filter_by_inter_num(self) -> None:
         if self.user_feat is not None or self.item_feat is not None:
             super()._filter_by_inter_num()  # It filters those tables too.
-            return
-        keys = "user_inter_num_interval", "item_inter_num_interval"
-        intervals = [self._parse_intervals_str(self.config[key]) or [] for key in keys]
-        while True:
-            keep = np.ones(len(self.inter_feat), dtype=bool)
-            for codes, allowed in zip(self._codes(), intervals, strict=True):
-                if allowed:
-                    keep &= self._within_intervals(np.bincount(codes), allowed)[codes]
-            if keep.all():
-                return
+        elif not (keep := self._core_of(np.ones(len(self.inter_feat), dtype=bool))).all():
             self.inter_feat = self.inter_feat[keep].copy()
+
+    def _core_of(self, is_in: np.ndarray) -> np.ndarray:
+        """Which of the marked rows stay, once all their users and items have enough of them."""
+        keys = "user_inter_num_interval", "item_inter_num_interval"
+        intervals = [self._parse_intervals_str(self.config[key]) for key in keys]
+        sides = [x for x in zip(self._codes(), intervals, strict=True) if x[1]]
+        while True:
+            keep = is_in.copy()
+            for codes, allowed in sides:
+                keep &= self._within_intervals(np.bincount(codes, is_in), allowed)[codes]
+            if (keep == is_in).all():
+                return keep
+            is_in = keep
 
     def _codes(self) -> list[np.ndarray]:
         fields = self.uid_field, self.iid_field
         return [self.inter_feat[field].cat.codes.to_numpy(np.int64) for field in fields]
-
-
-def _as_seconds(date: re.Match[str]) -> str:
-    if np.isnan(time := seconds(pd.Series([date[0].strip()]))[0]):
-        raise InputError(f"val_interval has {date[0]!r}, which is no date such as 2024-01-31.")
-    return str(time)

@@ -27,6 +27,7 @@ class ReadingDataset(Dataset):
     """Reads ids as text and refuses broken rows, where RecBole drops, shifts or merges them."""
 
     rows_above_header = 0
+    time_problem: str | None = None  # Why a column that seems to hold times was not read.
 
     def _load_data(self, token: str, dataset_path: str) -> None:
         if self.config["data_file"]:
@@ -74,12 +75,14 @@ class ReadingDataset(Dataset):
 
     def _read_own(self, path: Path) -> pd.DataFrame:
         fields, options = wanted_fields(self.config), file_options(self.config)
-        for field, wanted in fields.items():
-            kind = FeatureType.TOKEN if wanted.kind == "text" else FeatureType.FLOAT
-            self.set_field_property(field, kind, FeatureSource.INTERACTION, 1)
         with open_table(path, options) as table:
             self.rows_above_header += table.rows_above
-            return read_interactions(table, fields, options)
+            frame = read_interactions(table, fields, options)
+        self.time_problem = frame.attrs.pop(self.time_field, None)
+        for field in frame:
+            kind = FeatureType.TOKEN if fields[field].kind == "text" else FeatureType.FLOAT
+            self.set_field_property(field, kind, FeatureSource.INTERACTION, 1)
+        return frame
 
     def _join(self, frames: list[pd.DataFrame]) -> None:
         if any(frame.empty for frame in frames):
@@ -107,6 +110,8 @@ def wanted_fields(config: Config) -> dict[str, Wanted]:
         fields[config["RATING_FIELD"]] = Wanted("number", "rating")
     if splits_by_time(config) or config["TIME_FIELD"] in filters:
         fields[config["TIME_FIELD"]] = Wanted("time", "time")
+    elif config["data_file"] and not config["test_file"]:
+        fields[config["TIME_FIELD"]] = Wanted("time", "time", is_optional=True)
     for name, kept in filters.items():
         is_time = role_of(name) == "time" or DATE.search(str(kept))
         kind = "text" if isinstance(kept, list) else "time" if is_time else "number"
@@ -115,6 +120,7 @@ def wanted_fields(config: Config) -> dict[str, Wanted]:
 
 
 def splits_by_time(config: Config) -> bool:
+    """Whether the user has asked for that, so that it is an error if it cannot be done."""
     return config["eval_args"]["order"] == "TO" or "TS" in config["eval_args"]["split"]
 
 

@@ -1,35 +1,35 @@
 """The part of our RecBole data set that splits it: RecBole's splits, made safely and fast."""
 
-from collections.abc import Mapping
+import itertools
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 import torch
-from recbole.data.dataset import Dataset
-from recbole.data.interaction import Interaction
+from recbole.data.interaction import Interaction, cat_interactions
 
 from recbole_ggcf.data.earlier import hold_out_new_pairs
+from recbole_ggcf.data.future import FutureDataset
 from recbole_ggcf.data.reading import splits_by_time
+from recbole_ggcf.data.times import spelt, time_order
 from recbole_ggcf.errors import InputError
 
 
-class SplittingDataset(Dataset):
+class SplittingDataset(FutureDataset):
     inter_feat: Any  # A data frame until it is split, and then RecBole's `Interaction`.
-    fixed_parts: int  # How many files the split is given as, if it is.
     part_of_row: np.ndarray
     seen_before: sp.csr_array | None = None  # By the model that this run goes on from.
+
+    given_parts: list[Self] | None = None
+    misses: np.ndarray | None = None  # For each user, held-out pairs that no model can find.
 
     def build(self) -> list[Self]:
         """The training, validation and test parts.
 
         No model knows a user who has no training row, so the other two leave such users out.
         """
-        if self.seen_before is not None:
-            train, valid, test = self._parts_of_new_pairs()
-        else:
-            train, valid, test = self._given_parts() if self.fixed_parts else super().build()
+        self.parts = train, valid, test = self.given_parts or self._new_parts()
         is_trained = train.counts(self.uid_field) > 0
         in_test = test.counts(self.uid_field) > 0
         self.split_facts: dict[str, Any] = {
@@ -37,7 +37,60 @@ class SplittingDataset(Dataset):
             "tested_users": int((in_test & is_trained).sum()),
             "untrained_test_users": int((in_test & ~is_trained).sum()),
         }
-        return [train, *(part.where(self.uid_field, is_trained) for part in (valid, test))]
+        if self.split_reason:
+            self.split_facts["split_reason"] = self.split_reason
+        parts = [train, *(part.where(self.uid_field, is_trained) for part in (valid, test))]
+        return self._as_the_past_knows(parts) if self.split == "future" else parts
+
+    def with_parts(self, train: list[Self], test: Self | None = None) -> Self:
+        """The same data, to be trained on these parts together and validated on nothing."""
+        nothing, other = self._take(np.empty(0, dtype=int)), self.copy(self.inter_feat)
+        rows = cat_interactions([x.inter_feat for x in train]) if train[1:] else train[0].inter_feat
+        other.parts = other.given_parts = [
+            self.copy(rows),
+            nothing,
+            nothing if test is None else test,
+        ]
+        return other
+
+    def _new_parts(self) -> list[Self]:
+        self._change_feat_format()
+        if self.seen_before is not None:
+            return self._parts_of_new_pairs()
+        if self.fixed_parts:
+            return self._parts_of_files()
+        if self.split == "future":
+            times = self.inter_feat[self.time_field].numpy()[: self.past_rows]
+            valid = times.searchsorted(
+                self.validation_cut(times) if self.config["eval_step"] else np.inf
+            )
+            ends = 0, valid, self.past_rows, self.past_rows + self.later_rows
+            return [self._take(np.arange(*span)) for span in itertools.pairwise(ends)]
+        if self.split == "time" and not splits_by_time(self.config):  # It was our choice.
+            self.sort(by=self.time_field)
+            return self.split_by_ratio(self.config["eval_args"]["split"]["RS"], self.uid_field)
+        return super().build()
+
+    def _as_the_past_knows(self, parts: list[Self]) -> list[Self]:
+        """Without the ids that only come later. A pair with such an item counts as a miss."""
+        sizes = {x: int(parts[0].inter_feat[x].max()) + 1 for x in (self.uid_field, self.iid_field)}
+        tokens = self.field2id_token | {x: self.field2id_token[x][:n] for x, n in sizes.items()}
+        users, items = (self.parts[2].inter_feat[x] >= size for x, size in sizes.items())
+        if len(users):
+            self.split_facts |= {
+                "test_from": spelt(self.cut),
+                "later_pairs": len(users),
+                "later_pairs_of_new_users": int(users.sum()),
+                "later_pairs_of_new_items": int(items.sum()),
+            }
+        is_new, known = np.arange(self.item_num) >= sizes[self.iid_field], []
+        for part in parts:
+            known.append(part.where(self.iid_field, ~is_new))
+            known[-1].misses = part.where(self.iid_field, is_new).counts(self.uid_field)[
+                : sizes[self.uid_field]
+            ]
+            known[-1].field2id_token = tokens
+        return known
 
     def counts(self, field: str) -> np.ndarray:
         """The number of rows of each user, or of each item."""
@@ -45,7 +98,16 @@ class SplittingDataset(Dataset):
 
     def where(self, field: str, is_kept: np.ndarray) -> Self:
         """The rows of those users, or items, that are marked."""
-        return self._take(np.flatnonzero(is_kept[np.asarray(self.inter_feat[field], int)]))
+        part = self._take(np.flatnonzero(is_kept[np.asarray(self.inter_feat[field], int)]))
+        if self.misses is not None:
+            part.misses = self.misses * is_kept if field == self.uid_field else None
+        return part
+
+    def judged_users(self) -> np.ndarray:
+        """Those who have a row here, or a miss."""
+        return np.flatnonzero(
+            self.counts(self.uid_field) + (0 if self.misses is None else self.misses)
+        )
 
     def sort(self, by: str, ascending: bool = True) -> None:
         if by != self.time_field or not ascending or isinstance(self.inter_feat, pd.DataFrame):
@@ -66,9 +128,8 @@ class SplittingDataset(Dataset):
         self._drop_unused_col()
         return [self._take(rows[part_of_row == part]) for part in range(len(ratios))]
 
-    def _given_parts(self) -> list[Self]:
+    def _parts_of_files(self) -> list[Self]:
         """Without a file for validation, that is carved out of train, if the run validates."""
-        self._change_feat_format()
         self._drop_unused_col()
         parts = [self._take(np.flatnonzero(self.part_of_row == n)) for n in range(self.fixed_parts)]
         train, *held_out = parts
@@ -86,47 +147,26 @@ class SplittingDataset(Dataset):
 
     def _parts_of_new_pairs(self) -> list[Self]:
         """The saved model has seen the old pairs, so only new ones can be held out."""
-        self._change_feat_format()
-        by_time = splits_by_time(self.config)
-        order = self._time_order() if by_time else torch.randperm(len(self)).numpy()
+        order = self._time_order() if self.split == "time" else torch.randperm(len(self)).numpy()
         parts = hold_out_new_pairs(self, order)
         return [self._take(order[parts == part]) for part in range(3)]
 
     def _time_order(self) -> np.ndarray:
-        """Equal times fall by a hash of seed, user and item, and not by the order of the file."""
-        lots = np.uint64(self.config["seed"])
-        for field in self.uid_field, self.iid_field:
-            hashes = pd.util.hash_array(self.field2id_token[field], categorize=False)
-            lots = pd.util.hash_array(hashes[self.inter_feat[field].numpy()] + lots)
-        return np.lexsort((lots, self.inter_feat[self.time_field].numpy()))
+        ids = [
+            pd.Categorical.from_codes(self.inter_feat[x].numpy() - 1, self.field2id_token[x][1:])
+            for x in (self.uid_field, self.iid_field)
+        ]
+        return time_order(self.inter_feat[self.time_field].numpy(), ids, self.config["seed"])
 
     def _split_name(self) -> str:
         if self.seen_before is not None:
             return "new pairs"
         if self.fixed_parts:
             return "fixed"
-        order = "time" if splits_by_time(self.config) else "random"
-        return f"{order} leave-one-out" if "LS" in self.config["eval_args"]["split"] else order
+        return self.split + " leave-one-out" * ("LS" in self.config["eval_args"]["split"])
 
     def _take(self, rows: np.ndarray) -> Self:
         return self.copy(take(self.inter_feat, torch.from_numpy(rows)))
-
-
-def describe_protocol(settings: Any, facts: Mapping[str, Any]) -> str:
-    if facts["split"] == "none":
-        why = ", since too few pairs are new" if settings.get("start_from") else ""
-        return f"Split: none{why}. All rows were trained on, so there are no metrics."
-    shares = (
-        settings["eval_args"]["split"].get("RS", ()) if facts["split"] in ("random", "time") else ()
-    )
-    split = f"{facts['split']} {':'.join(f'{share:g}' for share in shares)}".strip()
-    mode, untrained = settings["eval_args"]["mode"]["test"], facts["untrained_test_users"]
-    users = f"{facts['tested_users']:,} users"
-    if "sampled_from_users" in facts:
-        users = f"a sample of {facts['tested_users']:,} of {facts['sampled_from_users']:,} users"
-    return f"Split: {split}. Ranking: {mode}. The test covers {users}" + (
-        f", and leaves out {untrained:,} who have no training row." if untrained else "."
-    )
 
 
 def take(interaction: Interaction, rows: torch.Tensor) -> Interaction:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from recbole.config import Config
 
-from recbole_ggcf.data.splitting import describe_protocol
+from recbole_ggcf.data.protocol import describe_protocol
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import configure_trial, experiment
 from recbole_ggcf.experiments.figures import plot_compared_depths, plot_comparison

@@ -103,15 +103,22 @@ def _steps(
             outcome = Outcome(status, epochs=len(trainer.history), best_epoch=trainer.best_epoch)
             outcome.seconds = round(fit.checkpoints.seconds, 2)
             outcome.parameters = _count_parameters(fit.model)
-            if trainer.best_epoch and fit.valid:
-                outcome.valid, outcome.valid_score = fit.valid, trainer.best_valid_score
-            return outcome, trainer.best_valid_score * (1 if trainer.valid_metric_bigger else -1)
+            if not fit.valid:
+                return outcome, -np.inf
+            outcome.valid, outcome.valid_score = (
+                fit.valid,
+                (score := fit.valid[trainer.valid_metric]),
+            )
+            return outcome, score if trainer.valid_metric_bigger else -score
 
         for epoch in fit.epochs():
             if epochs_a_step and epoch["epoch"] % epochs_a_step == 0 and trainer.best_epoch:
                 yield report("running")
+        fit.settle_ranking()
         outcome, merit = report("finished")
         if trial.tested:
+            if fit.go_on_to_the_test():
+                list(fit.epochs())
             popular = _popular_items(fit)
             outcome.test, outcome.split = fit.test(), fit.dataset.split_facts
             outcome.popular, outcome.tail = fit.test(popular), fit.test(~popular)

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 from recbole.config import Config
 
-from recbole_ggcf.data.splitting import describe_protocol
+from recbole_ggcf.data.protocol import describe_protocol
 from recbole_ggcf.errors import InputError, TrainingError
 from recbole_ggcf.experiments.experiment import PROTOCOL, configure_trial, experiment
 from recbole_ggcf.experiments.figures import plot_searched_depths

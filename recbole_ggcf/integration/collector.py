@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from recbole.config import Config
 from recbole.data.interaction import Interaction
@@ -19,6 +20,8 @@ class RankingCollector(Collector):
         super().__init__(config)
         self._batches: list[tuple[Tensor, Tensor]] = []
         self._scores_differ = False
+        self.misses: np.ndarray | None = None  # For each user, right answers outside the ranking.
+        self._users: list[Tensor] = []
         self.latest_hits: Tensor | None = None  # RecBole's `rec.topk`: a row a user.
 
     def data_collect(self, train_data: Any) -> None:
@@ -43,6 +46,8 @@ class RankingCollector(Collector):
         self._scores_differ = self._scores_differ or any(
             (some.isfinite() & (some < best[:, :1])).any() for some in (best, scores)
         )
+        if self.misses is not None:
+            self._users.append(interaction[self.config["USER_ID_FIELD"]].cpu().unique_consecutive())
         if self.register.need("rec.meanrank"):
             super().eval_batch_collect(scores, interaction, positive_u, positive_i)
             return
@@ -65,11 +70,23 @@ class RankingCollector(Collector):
             result["rec.items"], result["rec.topk"] = map(
                 torch.cat, zip(*self._batches, strict=True)
             )
-        self._batches, self._scores_differ = [], False
+        if self.misses is not None and "rec.topk" in result:
+            result["rec.topk"] = _with_misses(
+                result["rec.topk"], torch.cat(self._users), self.misses
+            )
+        self._batches, self._users, self._scores_differ = [], [], False
         self.latest_hits = result._data_dict.get("rec.topk")
         if not differ and "rec.score" not in result:
             raise TrainingError("The model gives all items the same score, so it ranks nothing.")
         return result
+
+
+def _with_misses(hits: Tensor, users: Tensor, misses: np.ndarray) -> Tensor:
+    """A row's last column counts its right answers. Users who have only misses get rows too."""
+    others = np.setdiff1d(np.flatnonzero(misses), users.numpy())
+    hits = torch.cat([hits, hits.new_zeros(len(others), hits.shape[1])])
+    hits[:, -1] += torch.from_numpy(misses[np.r_[users.numpy(), others]])
+    return hits
 
 
 def too_few_items(items: int, k: int) -> str:

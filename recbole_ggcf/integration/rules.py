@@ -38,6 +38,8 @@ def apply_rules(config: Config) -> None:
     _match_valid_metric(settings, chosen="valid_metric" in given)
     if modes != {"full"} and "eval_batch_size" not in given:
         settings["eval_batch_size"] = _SAMPLED_BATCH
+    if issubclass(model, GGCF) and "popularity_exponent" in given and "prior_weight" not in given:
+        settings["prior_weight"] = None  # A prior that the user has set is not fitted anew.
     if issubclass(model, ALS):
         settings.update(train_batch_size=2**40, train_neg_sample_args=None)  # One call fits it.
     if "NGCF" in lineage(model):
@@ -70,6 +72,12 @@ def _problems(settings: dict[str, Any], modes: set[str], model: type) -> Iterato
         yield "ALS needs our extra `als`: pip install implicit"
     if settings["enable_amp"] and issubclass(model, VectorRecommender):
         yield f"enable_amp must be false: {model.__name__} works in full precision."
+    if (
+        issubclass(model, GGCF)
+        and not settings["cosine"]
+        and settings["recency_weight"] not in (0, "auto")
+    ):
+        yield "recency_weight mixes directions, so it needs cosine true."
     if issubclass(model, GGCF) and settings["loss_type"] not in model.losses:
         yield f"loss_type must be {' or '.join(model.losses)}, not {settings['loss_type']!r}."
 

@@ -46,9 +46,13 @@ def write_checkpoint(trainer: Trainer, path: Path, epoch: int, **more: Any) -> N
         **model_state(trainer.model),
         "optimizer": plain(trainer.optimizer.state_dict()),
     }
+    write_state(state | more, path)
+
+
+def write_state(state: dict[str, Any], path: Path) -> None:
     with replacing(path) as file:
         try:
-            torch.save(state | more, file)
+            torch.save(state, file)
         except RuntimeError as error:  # After a full disk or Ctrl-C, torch fails again to close.
             raise error.__context__ or error from None
 

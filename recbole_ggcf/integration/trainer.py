@@ -133,7 +133,10 @@ class FastTrainer(Trainer):
             return None
         if load_best_model:
             load_model_state(self.model, read_checkpoint(model_file or self.saved_model_file))
-        model = self.model.eval()
+        model, self.eval_collector.misses = (
+            self.model.eval(),
+            getattr(eval_data.dataset, "misses", None),
+        )
         with model.frozen() if isinstance(model, VectorRecommender) else contextlib.nullcontext():
             metrics = super().evaluate(eval_data, False, show_progress=show_progress)
         return {name: float(value) for name, value in metrics.items()}

@@ -65,8 +65,11 @@ class VectorRecommender(GeneralRecommender):
 
     def train(self, mode: bool = True) -> "VectorRecommender":
         if mode != self.training:  # Dropout makes the vectors depend on the mode.
-            self._cached, self._cached_for = None, ()
+            self.forget_vectors()
         return super().train(mode)
+
+    def forget_vectors(self) -> None:
+        self._cached, self._cached_for = None, ()
 
     def batch(self, interaction: Interaction, negatives: bool = True) -> tuple[Tensor, Tensor]:
         """A batch's users, and a row of their items above a row of negative ones."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.linalg
+import scipy.sparse as sp
 import torch
 import torch.nn.functional as F
 from recbole.config import Config
@@ -98,7 +99,9 @@ class NGCF(_OnOurGraph, stock.NGCF):
 
 
 class EASE(stock.EASE):
-    """Inverts a users × users matrix in place of the items × items one, if that is smaller."""
+    """With fewer users than items, it never makes a matrix of items × items."""
+
+    weights: np.ndarray | None = None
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         if dataset.user_num >= dataset.item_num:
@@ -106,11 +109,24 @@ class EASE(stock.EASE):
             return
         GeneralRecommender.__init__(self, config, dataset)
         self.dummy_param = nn.Parameter(torch.zeros(1))
-        self.other_parameter_name = ["interaction_matrix", "item_similarity"]
-        self.interaction_matrix = x = dataset.inter_matrix(form="csr").astype(np.float32)
-        # Woodbury: λ·(XᵀX + λI)⁻¹ = I − Xᵀ(XXᵀ + λI)⁻¹X
+        self.other_parameter_name = ["interaction_matrix", "weights"]
+        self.interaction_matrix = x = sp.csr_array(dataset.inter_matrix(), dtype=np.float32)
+        # Woodbury: λ·(XᵀX + λI)⁻¹ = I − XᵀW, where W = (XXᵀ + λI)⁻¹X.
         gram = (x @ x.T).toarray() + config["reg_weight"] * np.eye(self.n_users)
-        similarity = x.T.tocsr() @ (scipy.linalg.inv(gram) @ x).astype(np.float32, order="C")
-        similarity /= 1 - similarity.diagonal()
-        np.fill_diagonal(similarity, 0)
-        self.item_similarity = similarity
+        self.weights = (x.T @ scipy.linalg.inv(gram).astype(np.float32)).T
+        self._diagonal = x.multiply(self.weights).sum(axis=0)
+
+    def full_sort_predict(self, interaction: Interaction) -> Tensor:
+        if self.weights is None:
+            return super().full_sort_predict(interaction)
+        rows = self.interaction_matrix[interaction[self.USER_ID].cpu().numpy()]
+        scores = (rows @ self.interaction_matrix.T).toarray() @ self.weights
+        scores -= rows.multiply(self._diagonal).toarray()  # No item speaks for itself.
+        return torch.from_numpy(scores / (1 - self._diagonal)).flatten()
+
+    def predict(self, interaction: Interaction) -> Tensor:
+        if self.weights is None:
+            return super().predict(interaction)
+        users, places = interaction[self.USER_ID].cpu().unique(return_inverse=True)
+        scores = self.full_sort_predict(Interaction({self.USER_ID: users})).view(len(users), -1)
+        return scores[places, interaction[self.ITEM_ID].cpu()].to(self.device)

@@ -34,9 +34,9 @@ class GGCF(VectorRecommender):
         super().__init__(config, dataset)
         config, pairs = self.config, sp.csr_array(dataset.inter_matrix(), dtype=bool)
         self.variant = variant = VARIANTS[config["variant"]]
-        self.graph, self.score = Graph(pairs), Score(config, pairs)
+        self.graph, self.score = Graph(pairs), Score(config, dataset)
         has_time = variant.hyperbolic and not config["cosine"]
-        self.bias_columns = has_time + (self.score.prior is not None)
+        self.bias_columns = has_time + self.score.has_prior
         self.loss = self.losses[config["loss_type"]](config, pairs)
 
         def scalar(trained: bool, initial: float, otherwise: float) -> nn.Parameter:

@@ -42,6 +42,11 @@ class SavedModel:
     seen_in_graph: np.ndarray  # For each of those, whether it was trained on.
     seen_is_liked: np.ndarray  # And whether it passed the filters on values, such as the rating.
 
+    def number(self, setting: str) -> float:
+        """0 for a setting that the model lacks, or that was yet to be fitted."""
+        value = self.settings.get(setting)
+        return value if isinstance(value, int | float) else 0
+
     def entries_of(self, user: int) -> slice:
         return slice(self.seen_offsets[user], self.seen_offsets[user + 1])
 

@@ -13,19 +13,24 @@ class NewUsers:
     """A new user is as long as the mean user, and has their values in the columns of bias.
 
     Only the direction is fitted: it starts at the mean of the user's items, and then climbs the
-    softmax of those items against the others.
+    softmax of those items against the others. Their latest items then weigh as a trained user's do.
     """
 
     def __init__(self, saved: SavedModel, items: np.ndarray, counts: np.ndarray) -> None:
         users, width = saved.user_vectors[saved.is_trained_user], saved.scoring.taste_columns
         self._tastes, self._biases = items[:, :width], users[:, width:].mean(axis=0)
-        self._item_biases = items[:, width:] @ self._biases
+        biases = items[:, width:].copy()
+        if saved.number("prior_weight") or saved.number("trend_weight"):  # As training had it.
+            exponent = saved.number("popularity_exponent")
+            biases[:, -1] = exponent * saved.scoring.temperature * np.log1p(counts)
+        self._item_biases = biases @ self._biases
+        self._recency = saved.number("recency_weight"), saved.number("recency_half_life")
         self._length = _lengths(users[:, :width]).mean()
         self._step = float(counts.sum() / (_lengths(self._tastes) @ counts))
         self._temperature = _SHARPER * saved.scoring.temperature
 
     def vectors(self, histories: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
-        """For histories of at least one item each, whose weights add up to 1."""
+        """For histories of at least one item each, oldest first, whose weights add up to 1."""
         pairs = zip(histories, weights, strict=True)
         means = np.stack([w.astype(np.float32) @ self._tastes[items] for items, w in pairs])
         tastes = self._length * unit(means)
@@ -34,7 +39,14 @@ class NewUsers:
             count = min(_RIVALS, len(scores) - len(histories[row]))
             if count > 0:
                 tastes[row] = self._fitted(means[row], np.argpartition(scores, -count)[-count:])
+        if share := self._recency[0]:
+            tastes += share * (np.stack(list(map(self._by_latest_items, histories))) - tastes)
         return np.hstack([tastes, np.tile(self._biases, (len(tastes), 1))])
+
+    def _by_latest_items(self, history: np.ndarray) -> np.ndarray:
+        ages = np.arange(len(history), dtype=np.float32)[::-1]
+        weights = 0.5 ** np.minimum(ages / self._recency[1], 60)
+        return self._length * unit(weights @ self._tastes[history])
 
     def _fitted(self, mean: np.ndarray, rivals: np.ndarray) -> np.ndarray:
         others, biases = self._tastes[rivals], self._item_biases[rivals] / self._temperature

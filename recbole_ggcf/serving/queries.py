@@ -29,6 +29,13 @@ class Queries:
         self.catalogue = np.column_stack([saved.item_vectors[self.trained], popularity])
         self._place = np.full(len(saved.items), -1)
         self._place[self.trained] = np.arange(len(self.trained))
+        # Weights on the prior and on popularity. A prior with a trend gives the lately popular.
+        has_trend = saved.number("trend_weight") > 0
+        self._for_a_stranger = (
+            (1, max(saved.number("trend_weight") - saved.number("prior_weight"), 0))
+            if has_trend
+            else (0, 1)
+        )
 
     def vectors(self, visitors: Sequence[Visitor]) -> np.ndarray:
         """A trained user has their own, a history gets one, and with neither it is popularity's."""
@@ -41,13 +48,13 @@ class Queries:
                 and saved.is_trained_user[user]
             ):
                 vectors[row, :-1] = saved.user_vectors[user]
-            elif len(history := np.union1d(self._known_items(user, liked=True), clicks)):
+            elif len(history := _in_order(self._known_items(user, liked=True), clicks)):
                 rows.append(row)
                 histories.append(history)
                 weights.append(_weights(np.isin(history, clicks)))
                 vectors[row, -1] = saved.scoring.lean / len(history) ** 0.5
             else:
-                vectors[row, -1] = 1
+                vectors[row, -2:] = self._for_a_stranger
         if rows:
             vectors[rows, :-1] = self._new_users.vectors(histories, weights)
         return vectors
@@ -66,6 +73,12 @@ class Queries:
     @cached_property
     def _new_users(self) -> NewUsers:
         return NewUsers(self._saved, self.catalogue[:, :-1], self._counts)
+
+
+def _in_order(known: np.ndarray, clicks: np.ndarray) -> np.ndarray:
+    """Oldest first, with each item at its latest place."""
+    newest_first = np.concatenate([known, clicks])[::-1]
+    return newest_first[np.sort(np.unique(newest_first, return_index=True)[1])][::-1]
 
 
 def _weights(is_fresh: np.ndarray) -> np.ndarray:

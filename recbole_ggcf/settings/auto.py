@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from recbole.config import Config
 
 _LEAST_L2, _MOST_L2 = 5e-5, 6e-3
-_LEAST_TEMPERATURE = 0.1
+_LEAST_TEMPERATURE = 0.14
 
 
 class Counts(NamedTuple):
@@ -70,7 +70,7 @@ def _columns(config: Config, data: Counts) -> int:
 
 def _softmax_items(config: Config, data: Counts) -> int:
     """Each block of users draws its own items, so with more users fewer will do."""
-    return 2 ** min(max(round(math.log2(2**27 / data.users)), 9), 12)
+    return 2 ** min(max(round(math.log2(2**26 / data.users)), 9), 12)
 
 
 def _l2(config: Config, data: Counts) -> float:

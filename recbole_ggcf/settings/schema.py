@@ -83,7 +83,11 @@ class Filters(TypedDict, total=False):
 class Evaluation(TypedDict, total=False):
     """Evaluation"""
 
-    split: Annotated[Literal["random", "time", None], "Hold out items at random, or by time"]
+    split: Annotated[
+        Literal["auto", "random", "time", "future", None],
+        "Hold out items at random, each user's latest (time), or everybody's (future)",
+    ]
+    test_from: Annotated[FiniteFloat | Text, "The moment of the future's cut, such as 2024-06-01"]
     eval_args: Annotated[EvalArgs, "RecBole's split, order, group_by and mode"]
     metrics: Annotated[str | Annotated[list[str], Field(min_length=1)], "RecBole's metrics"]
     topk: Annotated[Count | Annotated[list[Count], Field(min_length=1)], "Lengths of the lists"]
@@ -145,7 +149,16 @@ class OurModels(TypedDict, total=False):
     loss_type: Annotated[str, "BPR, or the softmax CE, which chooses its own negatives"]
     temperature: Annotated[Positive | Auto, "Divides scores in the loss; GGCFPlus's first to tune"]
     cosine: Annotated[bool, "Score by cosines, in place of inner products"]
-    popularity_exponent: Annotated[Share, "The strength of the prior on popular items, 0 to 1"]
+    popularity_exponent: Annotated[Share, "The prior on popular items in training, 0 to 1"]
+    prior_weight: Annotated[
+        Weight | Auto | None, "Its strength in the lists, if not as in training"
+    ]
+    trend_weight: Annotated[Weight | Auto, "The strength of the prior on items that are rising"]
+    trend_half_life: Annotated[Positive | Auto, "A pair counts half after this share of all pairs"]
+    recency_weight: Annotated[
+        Share | Auto, "The share of a user's vector that their latest items make"
+    ]
+    recency_half_life: Annotated[Positive | Auto, "A user's item counts half after this many more"]
     softmax_items: Annotated[Count | Auto, "For CE: a larger catalogue is sampled"]
     history_exponent: Annotated[Share, "For CE: at 0 all pairs weigh the same, at 1 all users"]
     hyperbolic_reg_weight: Annotated[Weight | None, "L2 of the second table, if not reg_weight"]

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from recbole_ggcf.errors import DamagedFileError
 from recbole_ggcf.integration.state import (
@@ -12,6 +13,7 @@ from recbole_ggcf.integration.state import (
     model_state,
     read_checkpoint,
     write_checkpoint,
+    write_state,
 )
 from recbole_ggcf.integration.trainer import FastTrainer
 
@@ -44,6 +46,9 @@ class Checkpoints:
 
     def load_best(self, trainer: FastTrainer) -> None:
         load_model_state(trainer.model, self._best)
+
+    def amend_best(self, **entries: Any) -> None:
+        """With what was settled after the epochs."""
 
 
 class FolderCheckpoints(Checkpoints):
@@ -85,3 +90,6 @@ class FolderCheckpoints(Checkpoints):
 
     def load_best(self, trainer: FastTrainer) -> None:
         load_model_state(trainer.model, read_checkpoint(self.best))
+
+    def amend_best(self, **entries: Any) -> None:
+        write_state(read_checkpoint(self.best) | entries, self.best)

@@ -70,12 +70,25 @@ def configure(given: Mapping[str, Any]) -> Config:
     check_keys(given, known_keys(model_class), model_class.__name__)
     if isinstance(given.get("columns"), str):
         given["columns"] = [entry.strip() for entry in given["columns"].split(",")]
-    config = RunConfig(given | _locate(given))
+    given |= _locate(given)
+    config = RunConfig(given | {"split": _split(given)})
     if config["start_from"]:  # What the user left open follows the share of new pairs.
         config["open_schedule"] = [key for key in ("epochs", "eval_step") if key not in given]
     for problem in _problems(config, given):
         raise InputError(problem)
     return config
+
+
+def _split(given: Mapping[str, Any]) -> Any:
+    """The user's own data chooses its split, unless a setting speaks of that."""
+    if (split := given.get("split")) not in (None, "auto"):
+        return split
+    if given.get("test_from") is not None:
+        return "future"
+    arguments = given["eval_args"] if isinstance(given.get("eval_args"), dict) else {}
+    is_set = any(key in arguments for key in ("split", "order", "group_by"))
+    is_set |= any(map(given.get, ("test_file", "repeatable", "rm_dup_inter")))
+    return "auto" if given.get("data_file") and not is_set else None
 
 
 def _problems(config: Config, given: Mapping[str, Any]) -> Iterable[str]:
@@ -91,6 +104,14 @@ def _problems(config: Config, given: Mapping[str, Any]) -> Iterable[str]:
         yield "The mode labeled ranks nothing. It goes with metrics such as AUC."
     if "TS" in config["eval_args"]["split"] and not hasattr(Dataset, "time_based_split"):
         yield "The TS split needs RecBole 1.2.1. Use --split time."
+    if config["test_from"] is not None and (config["split"] != "future" or config["start_from"]):
+        yield "test_from is the cut of --split future, and does not go with start_from."
+    if config["split"] == "future" and (
+        config["test_file"] or "RS" not in config["eval_args"]["split"]
+    ):
+        yield "The future split makes its own test: leave out test_file, and LS or TS in eval_args."
+    if config["split"] == "future" and config["rm_dup_inter"] == "last":
+        yield "With rm_dup_inter last, later rows would change the past of the future split."
     if config["log_wandb"] and not importlib.util.find_spec("wandb"):
         yield "log_wandb needs wandb: pip install wandb"
     if config["learner"].lower() == "sparse_adam" and is_shipped(config.model_class):
@@ -158,8 +179,8 @@ def _translate(settings: dict[str, Any], given: Mapping[str, Any]) -> None:
         settings |= _merged_without_clash(
             dict.fromkeys(keys, f"[{count},inf)"), chosen, "min_interactions"
         )
-    if split := settings["split"]:
-        order = {"order": "TO" if split == "time" else "RO"}
+    if (split := settings["split"]) not in (None, "auto"):
+        order = {"order": "RO" if split == "random" else "TO"}
         _merged_without_clash(order, given.get("eval_args"), "split")
         settings["eval_args"] |= order
 

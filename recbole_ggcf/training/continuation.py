@@ -33,7 +33,7 @@ def with_earlier_settings(given: dict[str, Any]) -> dict[str, Any]:
         if key in saved and given.get(key, saved[key]) != saved[key]:
             raise InputError(f"{path} has {key} {saved[key]}, which cannot change to {given[key]}.")
     keys = {"model", "learning_rate", "weight_decay", *model_defaults(model)} - {*_FOLLOW_THE_DATA}
-    saved = saved | {"init_rounds": 0}  # The first values serve only the new users and items.
+    saved = saved | {"init_rounds": 0, "warmup_epochs": 0}  # These are for a start from nothing.
     return {key: x for key, x in saved.items() if key in keys} | given | {"start_from": str(path)}
 
 

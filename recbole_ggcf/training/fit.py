@@ -1,5 +1,6 @@
 """A configuration made into data, a model and a trainer, in the order that RecBole makes them."""
 
+import gc
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ from recbole_ggcf.errors import InputError
 from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch, FastTrainer
+from recbole_ggcf.models.ggcf import GGCF
+from recbole_ggcf.models.score import Ranking
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.auto import Counts, with_auto
 from recbole_ggcf.settings.defaults import lineage
@@ -24,28 +27,39 @@ from recbole_ggcf.training.continuation import short_schedule, steady, take_weig
 from recbole_ggcf.training.distributed.steps import lead
 from recbole_ggcf.training.distributed.team import team_size
 from recbole_ggcf.training.memory import require_room
-from recbole_ggcf.training.node_rows import go_on_from, weights_of
+from recbole_ggcf.training.node_rows import Earlier
+from recbole_ggcf.training.ranking_weights import fit_ranking
+
+_GOING_ON: dict[str, Any] = {
+    "eval_step": 0,
+    "init_rounds": 0,
+    "log_wandb": False,
+    "open_schedule": [],
+}
 
 
 class Fit:
+    """It trains and validates. Then it may go on, with a new model and trainer, on more rows."""
+
     def __init__(
         self, config: Config, dataset: InteractionDataset, checkpoints: Checkpoints | None = None
     ) -> None:
-        self.dataset, self.checkpoints = dataset.with_config(config), checkpoints or Checkpoints()
-        require_workable(config, dataset)
+        require_workable(config, dataset.with_config(config))
+        self.checkpoints, self.best_epoch = checkpoints or Checkpoints(), 0
+        self.valid: dict[str, float] = {}
+        self._prepare(config, dataset)
+
+    def _prepare(self, config: Config, dataset: InteractionDataset) -> None:
+        self.dataset = dataset.with_config(config)
         utils.init_seed(config["seed"], config["reproducibility"])
-        loaders = data_utils.data_preparation(config, self.dataset)
-        self.train_data, self.valid_data, self.test_data = loaders
-        self.valid_data = _sampled(self.valid_data, config["valid_users"], config["seed"])
-        self.test_data = _sampled(self.test_data, config["test_users"], config["seed"])
+        self.train_data, valid, test = data_utils.data_preparation(config, self.dataset)
+        self.valid_data = _sampled(valid, config["valid_users"], config["seed"])
+        self.test_data = _sampled(test, config["test_users"], config["seed"])
         facts = self.dataset.split_facts
         if facts["tested_users"] > (limit := config["test_users"] or math.inf):
             facts |= {"tested_users": limit, "sampled_from_users": facts["tested_users"]}
         if config["eval_step"] and not self.valid_data and _asks_for_validation(config):
-            raise InputError(
-                f"{config['dataset']} is too small to validate on: the split leaves no pair for "
-                "it. With the default split, at least one user needs three items."
-            )
+            raise InputError(_too_small_to_validate(self.dataset))
         self.config = config = with_auto(config, Counts.of(self.train_data.dataset))
         if config["start_from"]:
             config.final_config_dict |= short_schedule(config, dataset)
@@ -60,47 +74,79 @@ class Fit:
 
     def epochs(self) -> Iterator[Epoch]:
         """Train until validation stops improving, and then go back to the best weights."""
-        self.checkpoints.restore(self.trainer)
+        trainer = self.trainer
+        self.checkpoints.restore(trainer)
         if team_size(self.config) > 1:
-            lead(self.trainer, self.train_data.dataset)
-        for epoch in self.trainer.run(self.train_data, self.valid_data):
+            lead(trainer, self.train_data.dataset)
+        for epoch in trainer.run(self.train_data, self.valid_data):
+            self._note_the_best()
             yield epoch
-            self.checkpoints.keep(self.trainer)
-        if self.trainer.best_epoch < len(self.trainer.history):
-            self.checkpoints.load_best(self.trainer)
+            self.checkpoints.keep(trainer)
+        self._note_the_best()
+        trainer.optimizer.zero_grad()  # What follows needs the memory.
+        trainer.optimizer.state.clear()
+        if trainer.best_epoch < len(trainer.history):
+            self.checkpoints.load_best(trainer)
+
+    def _note_the_best(self) -> None:
+        """Going on leaves these as validation found them."""
+        if (best := self.trainer.best_epoch) and not self.dataset.given_parts:
+            self.best_epoch, self.valid = best, self.trainer.history[best - 1]["valid"]
+
+    def settle_ranking(self) -> None:
+        """Give GGCF's weights of the prior, the trend and recency their values."""
+        model = self.model
+        if not isinstance(model, GGCF) or "auto" not in map(
+            self.config.__getitem__, Ranking._fields
+        ):
+            return
+        before, train = model.score.ranking, self.train_data.dataset
+        if self.valid and not self.config["start_from"]:
+            with_times = self.dataset.split != "random"
+            model.score.ranking = fit_ranking(model, train, self.valid_data.dataset, with_times)
+        self.config.final_config_dict |= model.score.ranking._asdict()
+        if model.score.ranking != before:
+            model.forget_vectors()
+            self.valid = self._evaluate(self.valid_data)
 
     def test(self, items: np.ndarray | None = None) -> dict[str, float]:
         """The metrics on the test pairs, or on those whose item is marked in `items`."""
         data = self.test_data
-        data = data if items is None else _only(data, data.iid_field, items)
+        return self._evaluate(data if items is None else _only(data, data.iid_field, items))
+
+    def _evaluate(self, data: Any) -> dict[str, float]:
         utils.init_seed(self.config["seed"], self.config["reproducibility"])  # For sampled modes.
+        self.trainer.eval_collector.data_collect(self.train_data)
         return self.trainer.evaluate(data, load_best_model=False) or {}
 
-    @property
-    def valid(self) -> dict[str, float]:
-        return self.trainer.history[self.trainer.best_epoch - 1]["valid"]
+    def go_on_to_the_test(self) -> bool:
+        """Our splits by time test a model that knows all the past. True if it needs training."""
+        train, valid, test = self.dataset.parts
+        is_ours = (
+            self.config["split"] and self.dataset.split != "random" and not self.dataset.fixed_parts
+        )
+        if is_due := bool(is_ours and len(valid) and len(test)):
+            self._go_on(self.dataset.with_parts([train, valid], test))
+        return is_due
 
-    def on_all_data(self, best_epoch: int) -> "Fit":
-        """A short training that goes on from this one's weights, with nothing held out.
+    def go_on_with_all_rows(self) -> None:
+        self._go_on(self.dataset.with_parts([self.dataset]))
 
-        A fifth of the epochs does as well as starting again. Fewer than five can do harm.
-        """
-        whole = self.dataset.copy(self.dataset.inter_feat)
-        whole.fixed_parts = 0
-        settings: dict[str, Any] = stored_settings(self.config) | {
-            "epochs": min(max(best_epoch // 5, 5), best_epoch),
-            "eval_args": self.config["eval_args"] | {"split": {"RS": [1, 0, 0]}},
-            "init_rounds": 0,
-            "log_wandb": False,
-            "open_schedule": [],
-        }
-        self.trainer.optimizer.zero_grad()  # Their memory serves the new training.
-        self.trainer.optimizer.state.clear()
-        final = Fit(RunConfig(settings), whole)
-        fields, train = {"user": whole.uid_field, "item": whole.iid_field}, self.train_data.dataset
-        trained = {side: np.flatnonzero(train.counts(field)) for side, field in fields.items()}
-        go_on_from(weights_of(self.model), trained, final.model, final.train_data.dataset)
-        return final
+    def _go_on(self, dataset: InteractionDataset) -> None:
+        """A fifth of the epochs does as well as starting again. Fewer than five can do harm."""
+        best = self.best_epoch
+        settings = (
+            stored_settings(self.config) | _GOING_ON | {"epochs": min(max(best // 5, 5), best)}
+        )
+        if settings["train_batch_size"] >= self.dataset.all_pairs:  # It stays one step an epoch.
+            settings["train_batch_size"] = max(settings["train_batch_size"], len(dataset))
+        earlier = Earlier.of(self.model, self.train_data.dataset)
+        del self.model, self.trainer, self.train_data, self.valid_data, self.test_data, self.dataset
+        gc.collect()
+        self.checkpoints = Checkpoints()
+        self._prepare(RunConfig(settings), dataset)
+        if not earlier.hand_over(self.model, self.train_data.dataset):
+            self.trainer.epochs = best
 
 
 def require_workable(config: Config, dataset: InteractionDataset) -> None:
@@ -128,11 +174,18 @@ def _only(loader: Any, field: str, is_kept: np.ndarray) -> Any:
 
 def _sampled(loader: Any, most_users: int | None, seed: int) -> Any:
     """Ranking costs users × items, and a sample tells as much."""
-    users = np.flatnonzero(counts := loader.dataset.counts(loader.uid_field))
+    users = loader.dataset.judged_users()
     if not most_users or len(users) <= most_users:
         return loader
     kept = np.random.default_rng(seed).choice(users, most_users, replace=False)
-    return _only(loader, loader.uid_field, np.bincount(kept, minlength=len(counts)) > 0)
+    return _only(loader, loader.uid_field, np.bincount(kept, minlength=loader.dataset.user_num) > 0)
+
+
+def _too_small_to_validate(dataset: InteractionDataset) -> str:
+    why = "the split leaves no pair for it. With the default split, a user needs three items."
+    if dataset.split == "future":
+        why = "no known user takes a known item in the time before the test. Use --split time."
+    return f"{dataset.dataset_name} is too small to validate on: {why}"
 
 
 def _asks_for_validation(config: Config) -> bool:

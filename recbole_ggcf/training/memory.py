@@ -23,7 +23,8 @@ def require_room(config: Config, dataset: InteractionDataset) -> None:
     size, limit = _LIBRARIES + _BYTES_A_PAIR * len(dataset), None
     advice = "Drop rare users and items with --min_interactions."
     if {"EASE", "ADMMSLIM"} & set(family):
-        size += 4 * items**2 + 28 * (min(users, items) if "EASE" in family else items) ** 2
+        side = min(users, items) if "EASE" in family else items
+        size += 8 * side * items + 24 * side**2
     elif isinstance(columns := config["embedding_size"], int):
         tables, a_layer = next((_TABLES[x] for x in family if x in _TABLES), _OTHER_TABLES)
         tables += a_layer * (config["n_layers"] or 0)

@@ -1,6 +1,6 @@
 """The weights of a model that have a row for each user or item."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,6 +30,41 @@ def tables_by_side(name: str, weight: np.ndarray, model: Any) -> dict[str, np.nd
     sides = sides_of(name, weight, model)
     tables = np.split(weight, [model.n_users]) if len(sides) == 2 else [weight]
     return dict(zip(sides, tables, strict=False))
+
+
+class Earlier(NamedTuple):
+    """A model's weights, for one that goes on with the same users and items, and perhaps more."""
+
+    state: dict[str, np.ndarray]
+    n_users: int
+    n_items: int
+    trained: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, model: Any, train: Any) -> "Earlier":
+        fields = {"user": train.uid_field, "item": train.iid_field}
+        trained = {side: np.flatnonzero(train.counts(field)) for side, field in fields.items()}
+        return cls(weights_of(model), model.n_users, model.n_items, trained)
+
+    def hand_over(self, model: Any, train: Any) -> bool:
+        """False if the weights do not fit, as where a layer is as wide as the catalogue."""
+        state = weights_of(model)
+        for name, old in self.state.items():
+            before, after = (
+                tables_by_side(name, old, self),
+                tables_by_side(name, state[name], model),
+            )
+            if old.shape == state[name].shape:
+                state[name] = old
+            elif (
+                before and before.keys() == after.keys() and old.shape[1:] == state[name].shape[1:]
+            ):
+                for side, table in before.items():
+                    after[side][: len(table)] = table
+            else:
+                return False
+        go_on_from(state, self.trained, model, train)
+        return True
 
 
 def go_on_from(

@@ -48,7 +48,7 @@ def with_progress(fit: Fit, title: str) -> Iterator[Epoch]:
             metrics = "".join(f", {name} {value}" for name, value in epoch["valid"].items())
             logger.debug("Epoch %d: loss %.5f%s", epoch["epoch"], epoch["loss"], metrics)
             status = f"loss {epoch['loss']:.4f}"
-            if trainer.best_epoch and fit.valid:
+            if trainer.best_epoch and fit.valid_data and fit.valid:
                 best = f"{trainer.best_valid_score:.4f} at epoch {trainer.best_epoch}"
                 status += f", best {trainer.valid_metric} {best}"
             bar.set_postfix_str(status, refresh=False)

@@ -14,7 +14,6 @@ import torch
 from recbole.config import Config
 
 from recbole_ggcf import __version__
-from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import DamagedFileError, InputError, TrainingError
 from recbole_ggcf.integration.config import stored_settings
@@ -25,10 +24,10 @@ from recbole_ggcf.training.checkpoints import LAST, FolderCheckpoints
 from recbole_ggcf.training.configuration import Files, configure, gather
 from recbole_ggcf.training.curve import plot_curve
 from recbole_ggcf.training.distributed.team import help_the_first_host, team
+from recbole_ggcf.training.finishing import finish
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
 from recbole_ggcf.training.inputs import as_files, copies_in_scratch, set_tables_aside
-from recbole_ggcf.training.lean import choose_lean
 from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
 from recbole_ggcf.training.run_folder import LOG, RESULT, SETTINGS
@@ -53,6 +52,7 @@ class Run:
     versions: dict[str, str]
     is_served: bool = False  # Whether the model has vectors, and so a `model.safetensors`.
     test_errors: dict[str, float] = field(default_factory=dict)  # Standard errors, for a sample.
+    baselines: dict[str, dict[str, float]] = field(default_factory=dict)  # Popular lists' tests.
 
     def __repr__(self) -> str:
         return f"Run({self.model} on {self.dataset} in {self.directory}, test={self.test})"
@@ -102,7 +102,8 @@ def resume(directory: str | os.PathLike[str], model: str | type | None = None) -
         if run.is_served and not _is_whole(folder / MODEL_FILE):
             with locked(folder), _working(run_folder.stored_config(folder, model), folder) as fit:
                 fit.checkpoints.load_best(fit.trainer)
-                _save_model(fit, Saver(fit), run.best_epoch, folder)
+                fit.best_epoch, fit.valid = run.best_epoch, run.valid
+                finish(fit, folder)
         return run
     if not (folder / SETTINGS).exists():
         raise InputError(f"There is no run to resume in {folder}: it has no {SETTINGS}.")
@@ -132,62 +133,30 @@ def _working(config: Config, folder: Path) -> Iterator[Fit]:
 
 def _run(config: Config, folder: Path) -> Run:
     with _working(config, folder) as fit:
-        trainer = fit.trainer
-        saver = Saver(fit) if vectors_of(fit.model) else None
-        if config["final_fit"] is True and not saver:
+        checkpoints, title = fit.checkpoints, f"{config['model']} on {config['dataset']}"
+        if vectors_of(fit.model):
+            checkpoints.before_best = partial(Saver(fit).save, folder / MODEL_FILE)
+        elif config["final_fit"] is True:
             raise InputError("final_fit makes a model to serve, and that takes one with vectors.")
-        if saver:
-            fit.checkpoints.before_best = partial(saver.save, folder / MODEL_FILE)
         list(with_tensorboard(with_progress(fit, config["model"]), fit, folder))
-        test = fit.test()
-        is_sample = "sampled_from_users" in fit.dataset.split_facts
-        errors = trainer.standard_errors() if is_sample else {}
-        logger.debug("Best epoch %d; test: %s", trainer.best_epoch, test)
-        if saver:
-            _save_model(fit, saver, trainer.best_epoch, folder)
-        is_served = (folder / MODEL_FILE).exists()
-        fit.config["final_fit"] = is_served and _wants_final_fit(config)
-        plot_curve(folder / "curve.png", f"{config['model']} on {config['dataset']}", trainer)
+        checkpoints.before_best, epochs = lambda: None, len(fit.trainer.history)
+        plot_curve(folder / "curve.png", title, fit.trainer)
+        findings = finish(fit, folder)
         run = Run(
             directory=folder,
             model=config["model"],
             dataset=config["dataset"],
             seed=config["seed"],
-            best_epoch=trainer.best_epoch,
-            epochs=len(trainer.history),
-            seconds=round(fit.checkpoints.seconds, 2),
+            best_epoch=fit.best_epoch,
+            epochs=epochs,
+            seconds=round(checkpoints.seconds, 2),
             valid=fit.valid,
-            test=test,
-            data=fit.dataset.facts(),
-            config=stored_settings(fit.config),
             versions=_versions(),
-            is_served=is_served,
-            test_errors=errors,
+            **findings,
         )
         write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
         (folder / LAST).unlink(missing_ok=True)
     return run
-
-
-def _wants_final_fit(config: Config) -> bool:
-    """Named sets keep the research protocol."""
-    is_own = bool(config["data_file"] or config["start_from"])
-    return is_own if config["final_fit"] == "auto" else config["final_fit"]
-
-
-def _save_model(fit: Fit, saver: Saver, best_epoch: int, folder: Path) -> None:
-    config, tested = fit.config, saver.snapshot()
-    if tested is None:
-        return
-    if config["start_from"]:
-        lean = SavedModel.find(Path(config["start_from"])).scoring.lean
-    else:
-        lean = choose_lean(tested, pairs_of(fit.valid_data.dataset)[1:, 1:], config["seed"])
-    del tested  # The final fit needs the memory.
-    if _wants_final_fit(config) and len(fit.train_data.dataset) < len(fit.dataset):
-        saver = Saver(fit := fit.on_all_data(best_epoch))
-        list(with_progress(fit, "Final fit"))
-    saver.save(folder / MODEL_FILE, lean=lean)
 
 
 def _is_whole(model_file: Path) -> bool:

@@ -47,9 +47,13 @@ def vectors_of(model: Any) -> tuple[np.ndarray, np.ndarray] | None:
 class Saver:
     """Holds what stays the same while a model trains. Padding is left out of the file."""
 
-    def __init__(self, fit: Fit) -> None:
-        keys = *_SAVED_SETTINGS, *model_defaults(type(fit.model))
-        self._settings = {key: x for key, x in stored_settings(fit.config).items() if key in keys}
+    def __init__(self, fit: Fit, settings: dict[str, Any] | None = None) -> None:
+        """`settings` are the run's, where `fit` has gone on with others."""
+        keys, settings = (
+            (*_SAVED_SETTINGS, *model_defaults(type(fit.model))),
+            settings or stored_settings(fit.config),
+        )
+        self._settings = {key: x for key, x in settings.items() if key in keys}
         self._model, self._seen = fit.model, _seen_items(fit)
 
     def snapshot(self, **scoring: float) -> SavedModel | None:
@@ -87,15 +91,20 @@ def _give_the_scores(users: Any, items: Any, scores: torch.Tensor) -> bool:
 
 def _seen_items(fit: Fit) -> dict[str, Any]:
     """Each user's items: the rows that were split, and those that a filter dropped."""
-    data, dropped = fit.dataset, fit.dataset.dropped_pairs
+    data, train, dropped = fit.dataset, fit.train_data.dataset, fit.dataset.dropped_pairs
     fields = data.uid_field, data.iid_field
-    users, items = (pd.Index(data.field2id_token[field][1:], dtype=object) for field in fields)
+    # Under the future split, the model has no row for an item that only comes later.
+    users = pd.Index(data.field2id_token[fields[0]][1:], dtype=object)
+    items = pd.Index(train.field2id_token[fields[1]][1:], dtype=object)
     users = users.append(pd.Index(dropped[fields[0]].unique(), dtype=object).difference(users))
     user, item = (data.inter_feat[field].numpy().astype(np.int32) - 1 for field in fields)
-    rows = pd.DataFrame({"user": user, "item": item})
-    rows = rows.assign(liked=True, trained=values_at(pairs_of(fit.train_data.dataset), data))
+    (trained := pairs_of(train)).resize(data.user_num, data.item_num)
+    rows = pd.DataFrame(
+        {"user": user, "item": item, "liked": True, "trained": values_at(trained, data)}
+    )
     if data.time_field in data.inter_feat:
-        rows = rows.iloc[data.inter_feat[data.time_field].numpy().argsort(kind="stable")]
+        rows = rows.iloc[data.inter_feat[data.time_field].argsort(stable=True).numpy()]
+    rows = rows[rows["item"] < len(items)]
     if len(dropped):
         places = users.get_indexer(dropped[fields[0]]), items.get_indexer(dropped[fields[1]])
         more = pd.DataFrame({"user": places[0], "item": places[1], "trained": False})

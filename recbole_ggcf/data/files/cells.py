@@ -13,6 +13,7 @@ from recbole_ggcf.data.limits import MAX_ID_LENGTH
 from recbole_ggcf.errors import InputError
 
 _YES_AND_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_IN_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _MONTH, _DAY, _YEAR = r"(0?[1-9]|1[0-2])", r"[0-3]?\d", r"(19|20)\d\d"
 # Dates that pass for numbers, but are out of order as such: 12.2023, 2023.10, 31.12, 31122023.
 _DATES_LIKE_NUMBERS = (
@@ -79,6 +80,17 @@ def as_times(text: pd.Categorical, where: str, time_format: str | None) -> np.nd
         "Describe any other form as strftime does, as in --time_format '%d/%m/%Y %H:%M'"
     )
     return _parse(text, times, where, expected)
+
+
+def exact_times(column: pa.ChunkedArray, time_format: str | None) -> np.ndarray | None:
+    """Timestamps, and whole numbers too long to spell a date, which need no parsing one by one."""
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.int64()).to_numpy() / _IN_A_SECOND[column.type.unit]
+    with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        if not time_format and not pa.types.is_temporal(column.type):
+            numbers = column.cast(pa.int64()).to_numpy().astype(float)
+            return numbers if (numbers > 1e8).any() else None
+    return None
 
 
 def seconds(dates: pd.Series, time_format: str = "ISO8601") -> pd.Series:

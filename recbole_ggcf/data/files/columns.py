@@ -88,6 +88,11 @@ def find_roles(
     return places
 
 
+def seems_to_have(table: Table, role: str, columns: Sequence[str] | None) -> bool:
+    names = in_order(columns) or table.names
+    return role in _chosen_headers(columns) or bool(_candidates(names, role))
+
+
 def find_column(table: Table, name: str, columns: Sequence[str] | None) -> int:
     """The place of the column that the header, or else `--columns`, gives this name."""
     found = _named(table.names, name) or _named(in_order(columns), name)

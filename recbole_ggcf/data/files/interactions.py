@@ -3,7 +3,7 @@
 import io
 import logging
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from recbole_ggcf.data.files.cells import as_ids, as_numbers, as_text, as_times
-from recbole_ggcf.data.files.columns import find_column, find_roles, in_order, plain, role_of
+from recbole_ggcf.data.files.cells import as_ids, as_numbers, as_text, as_times, exact_times
+from recbole_ggcf.data.files.columns import (
+    find_column,
+    find_roles,
+    in_order,
+    plain,
+    role_of,
+    seems_to_have,
+)
 from recbole_ggcf.data.files.table import Options, Table
 from recbole_ggcf.errors import InputError
 
@@ -27,11 +34,12 @@ class Wanted(NamedTuple):
 
     kind: str  # text, number or time
     role: str | None = None
+    is_optional: bool = False  # If it cannot be read, the frame's `attrs` say why.
 
 
 def read_interactions(table: Table, fields: Mapping[str, Wanted], options: Options) -> pd.DataFrame:
     """A column for each of `fields`, of which the first two are the user and the item."""
-    places = _find_places(table, fields, options)
+    places, problems = _find_places(table, fields, options)
     names = {field: table.names[place].strip() for field, place in places.items()}
     where = {field: f"The {name} column of {table.source}" for field, name in names.items()}
     found = (
@@ -41,38 +49,69 @@ def read_interactions(table: Table, fields: Mapping[str, Wanted], options: Optio
     )
     logger.info("Columns of %s: %s", table.source, ", ".join(found))
 
-    user, item, *others = fields
+    user, item, *others = places
     frame = pd.DataFrame({x: as_ids(table.column(places[x]), where[x]) for x in (user, item)})
     keep = ~_repeats_the_header(table, frame, names)
     for field in others:
-        column = table.column(places[field])
-        text = pd.Series(as_text(column)).where(keep).array
-        if fields[field].kind == "time":
-            is_text = not pa.types.is_temporal(column.type)
-            frame[field] = as_times(text, where[field], options.time_format if is_text else None)
-        else:
-            frame[field] = text if fields[field].kind == "text" else as_numbers(text, where[field])
+        try:
+            frame[field] = _values(
+                table.column(places[field]), keep, fields[field], where[field], options
+            )
+        except InputError as error:
+            if not fields[field].is_optional:
+                raise
+            problems[field] = str(error)
     _require_no_labels(table, places, frame)
     for field in user, item:
         _note_spaces(frame[field].cat.categories, where[field])
-    return frame[keep].reset_index(drop=True)
+    frame = frame[keep].reset_index(drop=True)
+    frame.attrs = problems
+    return frame
+
+
+def _values(
+    column: pa.ChunkedArray, keep: np.ndarray, wanted: Wanted, where: str, options: Options
+) -> Any:
+    if pa.types.is_nested(column.type):
+        raise InputError(f"{where} holds {column.type}, where we need single values.")
+    if wanted.kind == "time" and (exact := exact_times(column, options.time_format)) is not None:
+        return exact
+    text = pd.Series(as_text(column)).where(keep).array
+    if wanted.kind == "time":
+        return as_times(
+            text, where, None if pa.types.is_temporal(column.type) else options.time_format
+        )
+    return text if wanted.kind == "text" else as_numbers(text, where)
 
 
 def as_parquet(table: Table, fields: Mapping[str, Wanted], options: Options) -> bytes:
     """A file that reads as `table` does. Unused columns stay empty, since they may be private."""
     read_interactions(table, fields, options)  # So that a refusal can see all the columns.
-    used = {place: table.column(place) for place in _find_places(table, fields, options).values()}
+    used = {
+        place: table.column(place) for place in _find_places(table, fields, options)[0].values()
+    }
     empty = pa.nulls(len(next(iter(used.values()))))
     columns = [used.get(place, empty) for place in range(len(table.names))]
     pq.write_table(pa.table(columns, table.names), file := io.BytesIO())
     return file.getvalue()
 
 
-def _find_places(table: Table, fields: Mapping[str, Wanted], options: Options) -> dict[str, int]:
-    roles = find_roles(table, [x.role for x in fields.values() if x.role], options.columns)
+def _find_places(
+    table: Table, fields: Mapping[str, Wanted], options: Options
+) -> tuple[dict[str, int], dict[str, str]]:
+    """Each field's column, and what is in the way of an optional one that seems to be there."""
+    needed, problems = [x.role for x in fields.values() if x.role and not x.is_optional], {}
+    roles = find_roles(table, needed, options.columns)
+    for field, (_, role, is_optional) in fields.items():
+        if role and is_optional and seems_to_have(table, role, options.columns):
+            try:
+                roles = find_roles(table, [*roles, role], options.columns)
+            except InputError as error:
+                problems[field] = str(error)
     places = {
         field: roles[role] if role else find_column(table, field, options.columns)
-        for field, (_, role) in fields.items()
+        for field, (_, role, _) in fields.items()
+        if not role or role in roles
     }
     for place, name in enumerate(in_order(options.columns)):
         if plain(name) and not role_of(name) and place not in places.values():
@@ -80,7 +119,7 @@ def _find_places(table: Table, fields: Mapping[str, Wanted], options: Options) -
                 f"--columns lists {name}, which nothing would use. The roles are user, item, "
                 "rating and time; write _ for a column to pass over."
             )
-    return places
+    return places, problems
 
 
 def _repeats_the_header(table: Table, ids: pd.DataFrame, names: Mapping[str, str]) -> np.ndarray:

@@ -1,0 +1,101 @@
+"""Trained on the past of a log, and scored on what its users took next."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from recbole.data.interaction import Interaction
+
+import recbole_ggcf
+from benchmarks.als import LADDERS
+from benchmarks.logs import as_table, climb, ndcg
+from benchmarks.suites import Rows, Settings
+from recbole_ggcf.data.batches import pairs_of
+from recbole_ggcf.data.dataset import InteractionDataset
+from recbole_ggcf.models.trends import Trends
+from recbole_ggcf.training.configuration import configure
+from recbole_ggcf.training.fit import Fit
+
+_BASELINES = {"ALS": LADDERS, "EASE": {"reg_weight": [30.0, 100, 300, 1000, 3000, 10000, 30000]}}
+_TREND = {"weight": [0, 0.25, 0.5, 1, 2, 4, 8], "half_life": [0.01, 0.03, 0.1]}
+
+
+def past_and_future(settings: Settings, scratch: Path) -> tuple[str, pd.DataFrame]:
+    """A file of the first nine tenths of the pairs, and the later pairs of its users."""
+    pairs = as_table(InteractionDataset(configure(settings | {"split": "random"})))
+    is_past = pairs.time < pairs.time.quantile(0.9, interpolation="higher")
+    pairs[is_past].to_parquet(file := scratch / "past.parquet", index=False)
+    return str(file), pairs[~is_past & pairs.user.isin(pairs.user[is_past])]
+
+
+def next_items(sets: list[Settings], scratch: Path) -> Rows:
+    """NDCG@10 on the last tenth of a log. In brackets: as a multiple of the lately popular list."""
+    for settings in sets:
+        past, future = past_and_future(settings, scratch)
+        run = recbole_ggcf.train(past, "GGCFPlus", checkpoint_dir=scratch, show_progress=False)
+        data = InteractionDataset(configure({"dataset": past}))
+        figures = {
+            "Lately popular": _lately_popular(data, future),
+            "GGCFPlus": ndcg(recbole_ggcf.load(run.directory).recommend(), future),
+        }
+        for model in _BASELINES:
+            figures[model], figures[f"{model} with the trend"] = _baseline(model, data, future)
+        cells = {k: f"{x:.4f} ({x / figures['Lately popular']:.2f})" for k, x in figures.items()}
+        weights = (run.config[f"{name}_weight"] for name in ("prior", "trend", "recency"))
+        row = {"Log": Path(settings["dataset"]).parent.name, **cells}
+        yield row | {"Prior, trend, recency": ", ".join(f"{x:g}" for x in weights)}
+
+
+def _lately_popular(data: InteractionDataset, future: pd.DataFrame) -> float:
+    """With the half-life that does best on the test itself."""
+    (fit := _trained("Pop", data)).go_on_with_all_rows()
+    judge, trends = _Judge(fit, future), Trends(fit.train_data.dataset)
+    return max(judge.ndcg(trends.lately(x), own=0) for x in (0.01, 0.03, 0.1, np.inf))
+
+
+def _baseline(model: str, data: InteractionDataset, future: pd.DataFrame) -> tuple[float, float]:
+    """Tuned on GGCFPlus's validation pairs: first its own settings, and then the trend's."""
+    tuned = climb(lambda **x: _trained(model, data, **x).valid["ndcg@10"], _BASELINES[model])
+    fit = _trained(model, data, **tuned)
+    trend = climb(_Judge(fit, as_table(fit.valid_data.dataset)).with_trend, _TREND)
+    fit.go_on_with_all_rows()
+    list(fit.epochs())
+    with_trend = partial(_Judge(fit, future).with_trend, half_life=trend["half_life"])
+    return with_trend(weight=0), with_trend(weight=trend["weight"])
+
+
+def _trained(model: str, data: InteractionDataset, **settings: Any) -> Fit:
+    fit = Fit(configure({"dataset": data.config["data_file"], "model": model} | settings), data)
+    list(fit.epochs())
+    return fit
+
+
+class _Judge:
+    """Holds a model's scores for the users who have answers, in units of their deviation."""
+
+    def __init__(self, fit: Fit, answers: pd.DataFrame) -> None:
+        self._train, self._answers, self._users = (
+            fit.train_data.dataset,
+            answers,
+            answers.user.unique(),
+        )
+        rows = self._train.token2id(self._train.uid_field, list(self._users))
+        with torch.no_grad():
+            users = Interaction({self._train.uid_field: torch.tensor(rows)})
+            scores = fit.model.full_sort_predict(users).view(len(rows), -1).cpu().float()
+        self._scores, self._had = scores / scores.std(), pairs_of(self._train)[rows].nonzero()
+
+    def with_trend(self, weight: float, half_life: float) -> float:
+        return self.ndcg(weight * Trends(self._train).rise(half_life))
+
+    def ndcg(self, bonus: np.ndarray, own: float = 1) -> float:
+        scores = torch.tensor(bonus).float().add(self._scores, alpha=own)
+        scores[self._had] = scores[:, 0] = -torch.inf
+        items = self._train.id2token(
+            self._train.iid_field, scores.topk(10).indices.view(-1).numpy()
+        )
+        lists = pd.DataFrame({"user": np.repeat(self._users, 10), "item": items})
+        return ndcg(lists.assign(rank=lists.index % 10 + 1), self._answers)

@@ -1,0 +1,105 @@
+"""Fitting the weights of the prior, the trend and recency on the validation pairs."""
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from recbole_ggcf.data.batches import pairs_of
+from recbole_ggcf.models.ggcf import GGCF
+from recbole_ggcf.models.score import Ranking
+from recbole_ggcf.ops.kernels import all_dots, pair_dots
+
+Grid = dict[str, list[float]]
+
+# Each group is searched as a whole, while the others stay.
+_TREND: Grid = {
+    "trend_weight": [0, 0.25, 0.5, 1, 1.5, 2, 3, 5],
+    "trend_half_life": [0.01, 0.03, 0.1],
+}
+_RECENCY: Grid = {"recency_weight": [0, 0.2, 0.4, 0.6, 0.8, 1], "recency_half_life": [1, 3, 10, 40]}
+_PRIOR: Grid = {"prior_weight": [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 100]}
+_ROUNDS, _TOP, _SHORTLIST = 3, 20, 64
+_FEWEST_USERS, _MOST_USERS, _MOST_SCORES = 500, 2000, 2**26
+
+
+@torch.no_grad()
+def fit_ranking(model: GGCF, train: Any, valid: Any, with_times: bool) -> Ranking:
+    """Those that are `auto`. One moves only if NDCG gains more than its standard error."""
+    config, best = model.config, model.score.ranking
+    groups = [_TREND] * with_times + [_RECENCY] * (with_times and config["cosine"]) + [_PRIOR]
+    groups = [{k: x for k, x in group.items() if config[k] == "auto"} for group in groups]
+    if not any(groups) or len(valid.judged_users()) < 2:
+        return best
+    ndcg = functools.cache(_Judge(model, train, valid, with_times).ndcg)
+    for group in groups * _ROUNDS:
+        choices = [
+            best._replace(**dict(zip(group, x, strict=True)))
+            for x in itertools.product(*group.values())
+        ]
+        gains = np.stack([ndcg(choice) - ndcg(best) for choice in choices])
+        sure_gains = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1] - 1)
+        best = choices[sure_gains.argmax()] if sure_gains.max() > 0 else best
+    return best
+
+
+class _Judge:
+    """Ranks a shortlist for a sample of the users: the items that lead under any strong weight."""
+
+    def __init__(self, model: GGCF, train: Any, valid: Any, with_times: bool) -> None:
+        self._score, start = model.score, model.score.ranking
+        count = np.clip(_MOST_SCORES // model.n_items, _FEWEST_USERS, _MOST_USERS)
+        rows = np.random.default_rng(model.config["seed"]).permutation(valid.judged_users())[:count]
+        table = model.graph.to_nodes(model.table()).cpu()
+        self._rows, self._own, self._items = rows, table[rows], table[model.n_users :].clone()
+        self._latest, self._products = map(functools.cache, (self._turned, self._with_shortlist))
+
+        strong = [start, start._replace(prior_weight=3)]
+        if with_times:
+            recent = start._replace(trend_weight=0.5, recency_weight=0.8, recency_half_life=3)
+            strong += [start._replace(trend_weight=2), recent]
+        had, answers = pairs_of(train)[rows], pairs_of(valid)[rows]
+        self._shortlist = items = torch.cat([self._leaders(x, had) for x in strong], 1).sort()[0]
+        places = np.arange(len(rows)).repeat(items.shape[1]), items.numpy().ravel()
+        is_had, is_answer = (torch.from_numpy(x[places]).view_as(items) for x in (had, answers))
+        is_closed = is_had | (items.diff(prepend=items[:, :1] * 0) == 0)  # Or repeated, or padding.
+        self._closed, self._hits = torch.where(is_closed, -torch.inf, 0), is_answer & ~is_closed
+        counts = np.diff(answers.indptr) + (0 if valid.misses is None else valid.misses[rows])
+        self._discounts = 1 / np.log2(np.arange(2, min(_TOP, items.shape[1]) + 2))
+        self._ideal = self._discounts.cumsum()[counts.clip(max=len(self._discounts)) - 1]
+
+    def ndcg(self, ranking: Ranking) -> np.ndarray:
+        """For each user."""
+        scores = self._mixed(self._products, ranking) + self._closed
+        scores += self._score.prior_of(ranking).cpu().take(self._shortlist)
+        best = scores.topk(len(self._discounts)).indices
+        return self._hits.gather(1, best).numpy() @ self._discounts / self._ideal
+
+    def _leaders(self, ranking: Ranking, had: sp.csr_array) -> Tensor:
+        prior = self._score.prior_of(ranking).cpu()
+        scores = all_dots(self._mixed(self._latest, ranking), self._items, prior)
+        scores[tuple(map(torch.from_numpy, had.nonzero()))] = -torch.inf
+        return scores.topk(min(_SHORTLIST, scores.shape[1]), sorted=False).indices
+
+    def _mixed(self, of: Callable[[float | None], Tensor], ranking: Ranking) -> Tensor:
+        """Vectors, or their products, by the user's own row and by their latest items."""
+        if not (ranking.recency_weight and self._score.trends):
+            return of(None)
+        return of(None).lerp(of(ranking.recency_half_life), ranking.recency_weight)
+
+    def _turned(self, half_life: float | None) -> Tensor:
+        if half_life is None:
+            return self._own
+        return self._score.by_latest_items(self._own, self._items, half_life, self._rows)
+
+    def _with_shortlist(self, half_life: float | None) -> Tensor:
+        users, items = self._latest(half_life), self._shortlist
+        left = torch.arange(len(users)).repeat_interleave(items.shape[1])
+        return pair_dots(
+            torch.cat([users, self._items]), left, items.view(-1) + len(users)
+        ).view_as(items)
