@@ -1,6 +1,5 @@
 """Trained on the past of a log, and scored on what its users took next."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from recbole_ggcf.training.configuration import configure
 from recbole_ggcf.training.fit import Fit
 
 _BASELINES = {"ALS": LADDERS, "EASE": {"reg_weight": [30.0, 100, 300, 1000, 3000, 10000, 30000]}}
-_TREND = {"weight": [0, 0.25, 0.5, 1, 2, 4, 8], "half_life": [0.01, 0.03, 0.1]}
+_TRENDS = 0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16
 
 
 def past_and_future(settings: Settings, scratch: Path) -> tuple[str, pd.DataFrame]:
@@ -36,15 +35,18 @@ def next_items(sets: list[Settings], scratch: Path) -> Rows:
     for settings in sets:
         past, future = past_and_future(settings, scratch)
         run = recbole_ggcf.train(past, "GGCFPlus", checkpoint_dir=scratch, show_progress=False)
-        data = InteractionDataset(configure({"dataset": past}))
+        data, served = (
+            InteractionDataset(configure({"dataset": past})),
+            recbole_ggcf.load(run.directory),
+        )
         figures = {
             "Lately popular": _lately_popular(data, future),
-            "GGCFPlus": ndcg(recbole_ggcf.load(run.directory).recommend(), future),
+            "GGCFPlus": ndcg(served.recommend(), future),
         }
         for model in _BASELINES:
             figures[model], figures[f"{model} with the trend"] = _baseline(model, data, future)
         cells = {k: f"{x:.4f} ({x / figures['Lately popular']:.2f})" for k, x in figures.items()}
-        weights = (run.config[f"{name}_weight"] for name in ("prior", "trend", "recency"))
+        weights = (served.settings[f"{name}_weight"] for name in ("prior", "trend", "recency"))
         row = {"Log": Path(settings["dataset"]).parent.name, **cells}
         yield row | {"Prior, trend, recency": ", ".join(f"{x:g}" for x in weights)}
 
@@ -60,11 +62,11 @@ def _baseline(model: str, data: InteractionDataset, future: pd.DataFrame) -> tup
     """Tuned on GGCFPlus's validation pairs: first its own settings, and then the trend's."""
     tuned = climb(lambda **x: _trained(model, data, **x).valid["ndcg@10"], _BASELINES[model])
     fit = _trained(model, data, **tuned)
-    trend = climb(_Judge(fit, as_table(fit.valid_data.dataset)).with_trend, _TREND)
+    weight = max(_TRENDS, key=_Judge(fit, as_table(fit.valid_data.dataset)).with_trend)
     fit.go_on_with_all_rows()
     list(fit.epochs())
-    with_trend = partial(_Judge(fit, future).with_trend, half_life=trend["half_life"])
-    return with_trend(weight=0), with_trend(weight=trend["weight"])
+    judge = _Judge(fit, future)
+    return judge.with_trend(0), judge.with_trend(weight)
 
 
 def _trained(model: str, data: InteractionDataset, **settings: Any) -> Fit:
@@ -88,8 +90,8 @@ class _Judge:
             scores = fit.model.full_sort_predict(users).view(len(rows), -1).cpu().float()
         self._scores, self._had = scores / scores.std(), pairs_of(self._train)[rows].nonzero()
 
-    def with_trend(self, weight: float, half_life: float) -> float:
-        return self.ndcg(weight * Trends(self._train).rise(half_life))
+    def with_trend(self, weight: float) -> float:
+        return self.ndcg(weight * Trends(self._train).rise)
 
     def ndcg(self, bonus: np.ndarray, own: float = 1) -> float:
         scores = torch.tensor(bonus).float().add(self._scores, alpha=own)

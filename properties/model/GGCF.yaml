@@ -5,7 +5,6 @@ cosine: false
 popularity_exponent: 0
 prior_weight: ~
 trend_weight: 0
-trend_half_life: 0.03
 recency_weight: 0
 recency_half_life: 10
 

@@ -5,7 +5,6 @@ cosine: true
 popularity_exponent: 0.75
 prior_weight: auto
 trend_weight: auto
-trend_half_life: auto
 recency_weight: auto
 recency_half_life: auto
 

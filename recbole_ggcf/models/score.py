@@ -18,7 +18,6 @@ class Ranking(NamedTuple):
 
     prior_weight: float
     trend_weight: float = 0.0
-    trend_half_life: float = 0.03
     recency_weight: float = 0.0
     recency_half_life: float = 10.0
 
@@ -60,8 +59,7 @@ class Score(nn.Module):
     def prior_of(self, ranking: Ranking) -> Tensor:
         prior = ranking.prior_weight * self.log_counts
         if self.trends and ranking.trend_weight:
-            rise = torch.tensor(self.trends.rise(ranking.trend_half_life), dtype=prior.dtype)
-            prior += ranking.trend_weight * rise.to(prior.device)
+            prior += ranking.trend_weight * torch.from_numpy(self.trends.rise).to(prior.device)
         return self.config["temperature"] * prior
 
     def by_latest_items(

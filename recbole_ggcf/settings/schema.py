@@ -154,7 +154,6 @@ class OurModels(TypedDict, total=False):
         Weight | Auto | None, "Its strength in the lists, if not as in training"
     ]
     trend_weight: Annotated[Weight | Auto, "The strength of the prior on items that are rising"]
-    trend_half_life: Annotated[Positive | Auto, "A pair counts half after this share of all pairs"]
     recency_weight: Annotated[
         Share | Auto, "The share of a user's vector that their latest items make"
     ]

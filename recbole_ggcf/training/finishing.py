@@ -34,11 +34,12 @@ def finish(fit: Fit, folder: Path) -> dict[str, Any]:
     findings["baselines"] = metrics_of_lists(fit.config, fit.train_data, fit.test_data, half_life)
 
     settings["final_fit"] = is_served and _wants_final_fit(fit.config)
+    ranking = {}
     if settings["final_fit"] and len(fit.train_data.dataset) < len(fit.dataset):
-        fit.go_on_with_all_rows()
+        ranking = fit.go_on_with_all_rows()
         list(with_progress(fit, "Final fit"))
     if is_served:
-        Saver(fit, settings).save(folder / MODEL_FILE, **scoring)
+        Saver(fit, settings | ranking).save(folder / MODEL_FILE, **scoring)
     else:
         (folder / MODEL_FILE).unlink(missing_ok=True)
     return findings | {"config": settings, "is_served": (folder / MODEL_FILE).exists()}

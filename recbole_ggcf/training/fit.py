@@ -17,7 +17,6 @@ from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch, FastTrainer
 from recbole_ggcf.models.ggcf import GGCF
-from recbole_ggcf.models.score import Ranking
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.auto import Counts, with_auto
 from recbole_ggcf.settings.defaults import lineage
@@ -28,7 +27,7 @@ from recbole_ggcf.training.distributed.steps import lead
 from recbole_ggcf.training.distributed.team import team_size
 from recbole_ggcf.training.memory import require_room
 from recbole_ggcf.training.node_rows import Earlier
-from recbole_ggcf.training.ranking_weights import fit_ranking
+from recbole_ggcf.training.ranking_weights import RankingSearch
 
 _GOING_ON: dict[str, Any] = {
     "eval_step": 0,
@@ -47,6 +46,7 @@ class Fit:
         require_workable(config, dataset.with_config(config))
         self.checkpoints, self.best_epoch = checkpoints or Checkpoints(), 0
         self.valid: dict[str, float] = {}
+        self._search: RankingSearch | None = None
         self._prepare(config, dataset)
 
     def _prepare(self, config: Config, dataset: InteractionDataset) -> None:
@@ -95,16 +95,16 @@ class Fit:
 
     def settle_ranking(self) -> None:
         """Give GGCF's weights of the prior, the trend and recency their values."""
-        model = self.model
-        if not isinstance(model, GGCF) or "auto" not in map(
-            self.config.__getitem__, Ranking._fields
-        ):
+        if not isinstance(model := self.model, GGCF):
             return
-        before, train = model.score.ranking, self.train_data.dataset
+        before = model.score.ranking
         if self.valid and not self.config["start_from"]:
-            with_times = self.dataset.split != "random"
-            model.score.ranking = fit_ranking(model, train, self.valid_data.dataset, with_times)
-        self.config.final_config_dict |= model.score.ranking._asdict()
+            self._search = RankingSearch(self.config, with_times=self.dataset.split != "random")
+            model.score.ranking = self._search.best(
+                model, self.train_data.dataset, self.valid_data.dataset
+            )
+        values = model.score.ranking._asdict().items()
+        self.config.final_config_dict |= {k: x for k, x in values if self.config[k] == "auto"}
         if model.score.ranking != before:
             model.forget_vectors()
             self.valid = self._evaluate(self.valid_data)
@@ -129,14 +129,24 @@ class Fit:
             self._go_on(self.dataset.with_parts([train, valid], test))
         return is_due
 
-    def go_on_with_all_rows(self) -> None:
-        self._go_on(self.dataset.with_parts([self.dataset]))
+    def go_on_with_all_rows(self) -> dict[str, float]:
+        """Returns the weights of the ranking, if the latest pairs had a say after their test."""
+        ranking = {}
+        if self._search and self.dataset.given_parts and self.test_data:
+            parts = self.train_data.dataset, self.test_data.dataset
+            ranking = self._search.best(self.model, *parts)._asdict()
+        self._search = None
+        self._go_on(self.dataset.with_parts([self.dataset]), **ranking)
+        return ranking
 
-    def _go_on(self, dataset: InteractionDataset) -> None:
+    def _go_on(self, dataset: InteractionDataset, **changes: Any) -> None:
         """A fifth of the epochs does as well as starting again. Fewer than five can do harm."""
         best = self.best_epoch
         settings = (
-            stored_settings(self.config) | _GOING_ON | {"epochs": min(max(best // 5, 5), best)}
+            stored_settings(self.config)
+            | _GOING_ON
+            | changes
+            | {"epochs": min(max(best // 5, 5), best)}
         )
         if settings["train_batch_size"] >= self.dataset.all_pairs:  # It stays one step an epoch.
             settings["train_batch_size"] = max(settings["train_batch_size"], len(dataset))

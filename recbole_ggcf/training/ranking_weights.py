@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+import scipy.stats
 import torch
+from recbole.config import Config
 from torch import Tensor
 
 from recbole_ggcf.data.batches import pairs_of
@@ -15,44 +17,57 @@ from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.models.score import Ranking
 from recbole_ggcf.ops.kernels import all_dots, pair_dots
 
-Grid = dict[str, list[float]]
+# Each group is searched as a whole, while the other stays.
+_GROUPS: list[dict[str, list[float]]] = [
+    {
+        "prior_weight": [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 100],
+        "trend_weight": [0, 0.5, 1, 1.5, 2, 3, 5],
+    },
+    {"recency_weight": [0, 0.2, 0.4, 0.6, 0.8, 1], "recency_half_life": [1, 3, 10, 40]},
+]
+_ROUNDS, _TOP, _SHORTLIST = 2, 20, 64
+_FEWEST_USERS, _MOST_USERS, _MOST_SCORES = 500, 2500, 2**27
 
-# Each group is searched as a whole, while the others stay.
-_TREND: Grid = {
-    "trend_weight": [0, 0.25, 0.5, 1, 1.5, 2, 3, 5],
-    "trend_half_life": [0.01, 0.03, 0.1],
-}
-_RECENCY: Grid = {"recency_weight": [0, 0.2, 0.4, 0.6, 0.8, 1], "recency_half_life": [1, 3, 10, 40]}
-_PRIOR: Grid = {"prior_weight": [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 100]}
-_ROUNDS, _TOP, _SHORTLIST = 3, 20, 64
-_FEWEST_USERS, _MOST_USERS, _MOST_SCORES = 500, 2000, 2**26
 
+class RankingSearch:
+    """For the weights that are `auto`. They move only if NDCG gains more than a standard error."""
 
-@torch.no_grad()
-def fit_ranking(model: GGCF, train: Any, valid: Any, with_times: bool) -> Ranking:
-    """Those that are `auto`. One moves only if NDCG gains more than its standard error."""
-    config, best = model.config, model.score.ranking
-    groups = [_TREND] * with_times + [_RECENCY] * (with_times and config["cosine"]) + [_PRIOR]
-    groups = [{k: x for k, x in group.items() if config[k] == "auto"} for group in groups]
-    if not any(groups) or len(valid.judged_users()) < 2:
-        return best
-    ndcg = functools.cache(_Judge(model, train, valid, with_times).ndcg)
-    for group in groups * _ROUNDS:
-        choices = [
-            best._replace(**dict(zip(group, x, strict=True)))
-            for x in itertools.product(*group.values())
+    def __init__(self, config: Config, with_times: bool) -> None:
+        keys = set(Ranking._fields) if with_times else {"prior_weight"}
+        if not config["cosine"]:
+            keys -= _GROUPS[1].keys()
+        self._groups = [
+            {k: x for k, x in group.items() if k in keys and config[k] == "auto"}
+            for group in _GROUPS
         ]
-        gains = np.stack([ndcg(choice) - ndcg(best) for choice in choices])
-        sure_gains = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1] - 1)
-        best = choices[sure_gains.argmax()] if sure_gains.max() > 0 else best
-    return best
+        self._start, self._with_times = Ranking.of(config), with_times
+        self._judges: list[Callable[[Ranking], np.ndarray]] = []
+
+    @torch.no_grad()
+    def best(self, model: GGCF, train: Any, held_out: Any) -> Ranking:
+        """On these held-out pairs, together with any that it was given before."""
+        if any(self._groups) and len(held_out.judged_users()) > 1:
+            self._judges.append(
+                functools.cache(_Judge(model, train, held_out, self._with_times).ndcg)
+            )
+        best = self._start
+        for group in self._groups * _ROUNDS if self._judges else ():
+            values = itertools.product(*group.values())
+            choices = [best._replace(**dict(zip(group, x, strict=True))) for x in values]
+            winner = max(choices, key=lambda choice: self._ndcg(choice).mean())
+            gains = self._ndcg(winner) - self._ndcg(best)
+            best = winner if gains.mean() > scipy.stats.sem(gains) else best
+        return best
+
+    def _ndcg(self, ranking: Ranking) -> np.ndarray:
+        return np.concatenate([judge(ranking) for judge in self._judges])
 
 
 class _Judge:
     """Ranks a shortlist for a sample of the users: the items that lead under any strong weight."""
 
     def __init__(self, model: GGCF, train: Any, valid: Any, with_times: bool) -> None:
-        self._score, start = model.score, model.score.ranking
+        self._score, start = model.score, Ranking(model.config["popularity_exponent"])
         count = np.clip(_MOST_SCORES // model.n_items, _FEWEST_USERS, _MOST_USERS)
         rows = np.random.default_rng(model.config["seed"]).permutation(valid.judged_users())[:count]
         table = model.graph.to_nodes(model.table()).cpu()
@@ -62,7 +77,7 @@ class _Judge:
         strong = [start, start._replace(prior_weight=3)]
         if with_times:
             recent = start._replace(trend_weight=0.5, recency_weight=0.8, recency_half_life=3)
-            strong += [start._replace(trend_weight=2), recent]
+            strong += [start._replace(prior_weight=1, trend_weight=2), recent]
         had, answers = pairs_of(train)[rows], pairs_of(valid)[rows]
         self._shortlist = items = torch.cat([self._leaders(x, had) for x in strong], 1).sort()[0]
         places = np.arange(len(rows)).repeat(items.shape[1]), items.numpy().ravel()
