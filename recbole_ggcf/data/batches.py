@@ -1,5 +1,6 @@
 """RecBole's sampler and data loaders on sparse matrices, in place of Python sets and lists."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -62,7 +63,9 @@ class UsedItems:
 
 class MatrixSampler(Sampler):
     def get_used_ids(self) -> dict[str, UsedItems]:
-        used = np.cumsum([pairs_of(dataset) for dataset in self.datasets])
+        used = itertools.accumulate(
+            map(pairs_of, self.datasets), lambda a, b: a + b if b.nnz else a
+        )
         return {phase: UsedItems(pairs) for phase, pairs in zip(self.phases, used, strict=True)}
 
     def sample_by_key_ids(self, key_ids: Sequence[int], num: int) -> Tensor:
@@ -102,16 +105,11 @@ class TrainLoader(stock.TrainDataLoader):
     def _batches(self) -> Iterable[Interaction]:
         size = len(self._rows)
         if self.step >= size and self.neg_sample_args["distribution"] == "none":
-            return [Interaction(self._by_user.interaction)]  # Order changes nothing in a step.
+            return [Interaction(self._rows.interaction)]  # Order changes nothing in a step.
         order = (
             torch.randperm(size, generator=self.generator) if self.shuffle else torch.arange(size)
         )
         return (take(self._rows, rows) for rows in order.split(min(self.step, size)))
-
-    @cached_property
-    def _by_user(self) -> Interaction:
-        """As the softmax wants them."""
-        return take(self._rows, self._rows[self.uid_field].argsort(stable=True))
 
 
 class FullSortLoader(stock.FullSortEvalDataLoader):
@@ -121,7 +119,7 @@ class FullSortLoader(stock.FullSortEvalDataLoader):
         self.uid_field, self.iid_field = dataset.uid_field, dataset.iid_field
         self.is_sequential = False
         self.positives = pairs_of(dataset)
-        self.history = sampler.used_ids.pairs > self.positives
+        self._used = sampler.used_ids.pairs
         self.uid2items_num = np.diff(self.positives.indptr)
         self.uid_list = torch.from_numpy(np.flatnonzero(self.uid2items_num))
         self.user_df = dataset.join(Interaction({self.uid_field: self.uid_list}))
@@ -131,12 +129,13 @@ class FullSortLoader(stock.FullSortEvalDataLoader):
     def collate_fn(self, index: list[int]) -> tuple[Any, ...]:
         users = take(self.user_df, torch.tensor(index))
         rows = users[self.uid_field].numpy()
-        return users, _coordinates(self.history[rows]), *_coordinates(self.positives[rows])
+        positives = self.positives[rows]
+        return users, _coordinates(self._used[rows] > positives), *_coordinates(positives)
 
     @cached_property
     def uid2history_item(self) -> np.ndarray:
         """For RecBole's case studies. Its own fails for users without a row in this part."""
-        return _tensor_a_row(self.history)
+        return _tensor_a_row(self._used > self.positives)
 
     @cached_property
     def uid2positive_item(self) -> np.ndarray:

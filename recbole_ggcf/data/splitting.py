@@ -47,7 +47,7 @@ class SplittingDataset(FutureDataset):
         nothing, other = self._take(np.empty(0, dtype=int)), self.copy(self.inter_feat)
         rows = cat_interactions([x.inter_feat for x in train]) if train[1:] else train[0].inter_feat
         other.parts = other.given_parts = [
-            self.copy(rows),
+            self.copy(_by_user(rows, self.uid_field)),
             nothing,
             nothing if test is None else test,
         ]
@@ -65,7 +65,8 @@ class SplittingDataset(FutureDataset):
                 self.validation_cut(times) if self.config["eval_step"] else np.inf
             )
             ends = 0, valid, self.past_rows, self.past_rows + self.later_rows
-            return [self._take(np.arange(*span)) for span in itertools.pairwise(ends)]
+            parts = (self.inter_feat[start:end] for start, end in itertools.pairwise(ends))
+            return [self.copy(_by_user(rows, self.uid_field)) for rows in parts]
         if self.split == "time" and not splits_by_time(self.config):  # It was our choice.
             self.sort(by=self.time_field)
             return self.split_by_ratio(self.config["eval_args"]["split"]["RS"], self.uid_field)
@@ -172,6 +173,11 @@ class SplittingDataset(FutureDataset):
 def take(interaction: Interaction, rows: torch.Tensor) -> Interaction:
     """`interaction[rows]`, which in RecBole goes through a Python list."""
     return Interaction({key: interaction[key].index_select(0, rows) for key in interaction})
+
+
+def _by_user(rows: Interaction, field: str) -> Interaction:
+    """As RecBole's splits leave them. The softmax would otherwise sort them at each step."""
+    return take(rows, rows[field].argsort(stable=True))
 
 
 def _require_known_pairs(train: SplittingDataset, part: SplittingDataset, name: str) -> None:

@@ -2,8 +2,13 @@
 
 import ctypes
 import functools
+import gc
 import platform
 
+import psutil
+import pyarrow
+
+_LARGE = 3.5e9  # Bytes. In a smaller process, the page faults would cost more than this gains.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From <malloc.h>.
 
 
@@ -18,3 +23,11 @@ def keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def release_freed_memory() -> None:
+    """Between the phases of a large run, whose blocks differ in size and would not be reused."""
+    if psutil.Process().memory_info().rss > _LARGE and platform.libc_ver()[0] == "glibc":
+        gc.collect()
+        pyarrow.default_memory_pool().release_unused()
+        ctypes.CDLL(None).malloc_trim(0)

@@ -78,6 +78,14 @@ def add_pair_sums(out: Tensor, x: Tensor, left: Tensor, right: Tensor, weights: 
     return out
 
 
+def add_rows(out: Tensor, rows: Tensor, x: Tensor) -> None:
+    """out[rows] += x, for distinct rows."""
+    if _use_loops(x):
+        _add_rows(rows.numpy(), x.numpy(), out.numpy())
+    else:
+        out.index_add_(0, rows, x)
+
+
 def _use_loops(x: Tensor) -> bool:
     """Whether `x` is for the compiled loops. If so, they get as many threads as torch has."""
     if not x.is_cpu:
@@ -140,3 +148,11 @@ def _pair_sums(
             if first <= j < last:
                 for k in range(x.shape[1]):
                     out[j, k] += weight * x[i, k]
+
+
+@_compiled
+def _add_rows(rows: Array, x: Array, out: Array) -> None:
+    for n in numba.prange(len(rows)):
+        row = rows[n]
+        for k in range(x.shape[1]):
+            out[row, k] += x[n, k]

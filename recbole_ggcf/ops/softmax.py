@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import Function, once_differentiable
 
-from recbole_ggcf.ops.kernels import add_pair_sums, all_dots, pair_dots
+from recbole_ggcf.ops.kernels import add_pair_sums, add_rows, all_dots, pair_dots
 
 _BLOCK = 512  # Users who are scored at once, and share a sample of items.
 _NEVER = -1e30  # Finite, for a user who has had every item of a sample.
@@ -42,58 +42,69 @@ class CrossEntropy:
         self._bounds = self._chances.cumsum()[:-1]
 
     def __call__(self, logits: Logits, users: Tensor, items: Tensor) -> Tensor:
-        if users.unique_consecutive().bincount().max() > 1:  # A user's pairs must lie together.
-            users, order = users.sort(stable=True)
-            items = items[order]
-        with torch.no_grad():
-            loss, gradient = self._with_gradient(logits, users, items)
-        return _Known.apply(logits.table, loss, gradient)
-
-    def _with_gradient(self, logits: Logits, users: Tensor, items: Tensor) -> tuple[Tensor, Tensor]:
-        """A block's gradients are found along with its loss, so its scores need not be kept."""
-        table, row_of, prior, temperature = logits
-        table, (n_users, n_items) = table.detach(), self._had.shape
-        prior = table.new_zeros(n_items) if prior is None else prior.to(table)
-        pairs = row_of.index_select(0, users), row_of[n_users:].index_select(0, items)
-        own = pair_dots(table, *pairs).add_(prior.index_select(0, items)).div_(temperature)
         ids, counts = users.unique_consecutive(return_counts=True)
+        if ids.bincount().max() > 1:  # A user's pairs must lie together.
+            order = users.argsort(stable=True)
+            return self(logits, users[order], items[order])
+        table = logits.table.detach()
+        prior = table.new_zeros(self._had.shape[1]) if logits.prior is None else logits.prior
+        plain = logits._replace(table=table, prior=prior.to(table))
         weights = self._weights.to(table)[ids]
         shares = weights / (weights * counts).sum()
 
-        loss, gradient, d_own = table.new_zeros(()), torch.zeros_like(table), []
+        gradient = torch.zeros_like(table)
         sizes = torch.stack([block.sum() for block in counts.split(_BLOCK)]).tolist()
-        blocks = (x.split(_BLOCK) for x in (ids.cpu(), row_of[ids], counts, shares))
-        for names, rows, count, share, own_logits in zip(*blocks, own.split(sizes), strict=True):
-            drawn, correction, *had = (
-                torch.from_numpy(x).to(table.device) for x in self.draw(names)
-            )
-            columns = row_of[n_users + drawn]
-            block, others = (
-                table.index_select(0, rows) / temperature,
-                table.index_select(0, columns),
-            )
-            scores = all_dots(block, others, prior[drawn] / temperature + correction.to(table))
-            scores[tuple(had)] = _NEVER
-            softmax = scores.softmax(1)
-            log_sums = scores.amax(1) - softmax.amax(1).log()
+        blocks = zip(
+            *(x.split(_BLOCK) for x in (ids, counts, shares)), items.split(sizes), strict=True
+        )
+        loss = sum(self._block(plain, _Block(*block), gradient) for block in blocks)
+        return _Known.apply(logits.table, loss, gradient)
 
-            user = torch.repeat_interleave(count, output_size=len(own_logits))
-            margins, weights = log_sums[user] - own_logits, share[user]
-            loss += weights @ F.softplus(margins)
-            d_margins = weights * margins.sigmoid()
-            d_sums = torch.segment_reduce(d_margins, "sum", lengths=count, unsafe=True)[:, None]
-            d_own.append(d_margins / -temperature)
-            gradient.index_copy_(0, rows, d_sums / temperature * all_dots(softmax, others.T))
-            d_others = all_dots((d_sums * block).T, softmax.T).T
-            gradient.index_copy_(0, columns, gradient.index_select(0, columns).add_(d_others))
-        return loss, add_pair_sums(gradient, table, *pairs, torch.cat(d_own))
+    def _block(self, logits: Logits, block: "_Block", gradient: Tensor) -> Tensor:
+        """A block's loss. Its gradient is added at once, so that its scores need not be kept."""
+        table, row_of, prior, temperature = logits
+        assert prior is not None
+        sample = self.draw(block.users.cpu())
+        drawn, correction, *had = (torch.from_numpy(x).to(table.device) for x in sample)
+        item_rows = row_of[self._had.shape[0] :]
+        rows, columns = row_of.index_select(0, block.users), item_rows.index_select(0, drawn)
+        users, others = (
+            table.index_select(0, rows).div_(temperature),
+            table.index_select(0, columns),
+        )
+
+        scores = all_dots(users, others, prior[drawn] / temperature + correction.to(table))
+        scores[tuple(had)] = _NEVER
+        softmax = scores.softmax(1)
+        log_sums = scores.amax(1) - softmax.amax(1).log()
+        user = torch.repeat_interleave(block.counts, output_size=len(block.items))
+        pairs = rows.index_select(0, user), item_rows.index_select(0, block.items)
+        own = (pair_dots(table, *pairs) + prior.index_select(0, block.items)) / temperature
+        margins, weights = log_sums.index_select(0, user) - own, block.shares.index_select(0, user)
+
+        d_margins = weights * margins.sigmoid()
+        d_sums = torch.segment_reduce(d_margins, "sum", lengths=block.counts, unsafe=True)[:, None]
+        add_rows(gradient, rows, all_dots(softmax, others.T).mul_(d_sums / temperature))
+        add_rows(gradient, columns, all_dots((d_sums * users).T, softmax.T).T)
+        add_pair_sums(gradient, table, *pairs, d_margins / -temperature)
+        return weights @ F.softplus(margins)
 
     def draw(self, users: Tensor) -> tuple[np.ndarray, ...]:
         """Items; −log of their chances, which unbiases the sum; and where `users` had them."""
         # Evenly spaced points on the chances laid end to end: each item is hit once or not at all.
         drawn = self._bounds.searchsorted(np.arange(self._size) + np.random.random(), side="right")
-        places = self._had[users.numpy()][:, drawn + 1].tocoo().coords
-        return drawn + 1, -np.log(self._chances[drawn]), *places
+        place_of = np.full(self._had.shape[1], -1, np.int32)
+        place_of[drawn + 1] = np.arange(self._size)
+        had = self._had[users.numpy()]
+        rows, places = np.arange(len(users)).repeat(np.diff(had.indptr)), place_of[had.indices]
+        return drawn + 1, -np.log(self._chances[drawn]), rows[places >= 0], places[places >= 0]
+
+
+class _Block(NamedTuple):
+    users: Tensor
+    counts: Tensor  # Of each user's pairs.
+    shares: Tensor  # Of the loss, that each of a user's pairs has.
+    items: Tensor
 
 
 class _Known(Function):
@@ -107,4 +118,5 @@ class _Known(Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_value: Tensor) -> tuple[Tensor | None, ...]:
-        return d_value * ctx.saved_tensors[0], None, None
+        # In place, to save a table. A second backward pass is then refused by autograd.
+        return ctx.saved_tensors[0].mul_(d_value), None, None

@@ -7,6 +7,7 @@ from recbole.config import Config
 
 from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.integration.config import stored_settings
+from recbole_ggcf.ops.allocator import release_freed_memory
 from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.lean import choose_lean
@@ -21,6 +22,7 @@ def finish(fit: Fit, folder: Path) -> dict[str, Any]:
     fit.settle_ranking()
     if (settings := stored_settings(fit.config)) != unsettled and fit.valid:
         fit.checkpoints.amend_best(config=settings)
+    release_freed_memory()
     is_served = vectors_of(fit.model) is not None
     scoring = _scoring(fit) if is_served else {}
     half_life = choose_half_life(fit.config, fit.train_data, fit.valid_data)

@@ -1,6 +1,5 @@
 """A configuration made into data, a model and a trainer, in the order that RecBole makes them."""
 
-import gc
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +16,7 @@ from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch, FastTrainer
 from recbole_ggcf.models.ggcf import GGCF
+from recbole_ggcf.ops.allocator import release_freed_memory
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.auto import Counts, with_auto
 from recbole_ggcf.settings.defaults import lineage
@@ -78,13 +78,16 @@ class Fit:
         self.checkpoints.restore(trainer)
         if team_size(self.config) > 1:
             lead(trainer, self.train_data.dataset)
+        release_freed_memory()
         for epoch in trainer.run(self.train_data, self.valid_data):
             self._note_the_best()
             yield epoch
+            release_freed_memory()
             self.checkpoints.keep(trainer)
         self._note_the_best()
         trainer.optimizer.zero_grad()  # What follows needs the memory.
         trainer.optimizer.state.clear()
+        release_freed_memory()
         if trainer.best_epoch < len(trainer.history):
             self.checkpoints.load_best(trainer)
 
@@ -152,7 +155,7 @@ class Fit:
             settings["train_batch_size"] = max(settings["train_batch_size"], len(dataset))
         earlier = Earlier.of(self.model, self.train_data.dataset)
         del self.model, self.trainer, self.train_data, self.valid_data, self.test_data, self.dataset
-        gc.collect()
+        release_freed_memory()
         self.checkpoints = Checkpoints()
         self._prepare(RunConfig(settings), dataset)
         if not earlier.hand_over(self.model, self.train_data.dataset):

@@ -25,7 +25,7 @@ _GROUPS: list[dict[str, list[float]]] = [
     },
     {"recency_weight": [0, 0.2, 0.4, 0.6, 0.8, 1], "recency_half_life": [1, 3, 10, 40]},
 ]
-_ROUNDS, _TOP, _SHORTLIST = 2, 20, 64
+_ROUNDS, _TOP, _SHORTLIST, _AT_ONCE = 2, 10, 64, 256
 _FEWEST_USERS, _MOST_USERS, _MOST_SCORES = 500, 2500, 2**27
 
 
@@ -96,10 +96,12 @@ class _Judge:
         return self._hits.gather(1, best).numpy() @ self._discounts / self._ideal
 
     def _leaders(self, ranking: Ranking, had: sp.csr_array) -> Tensor:
-        prior = self._score.prior_of(ranking).cpu()
-        scores = all_dots(self._mixed(self._latest, ranking), self._items, prior)
-        scores[tuple(map(torch.from_numpy, had.nonzero()))] = -torch.inf
-        return scores.topk(min(_SHORTLIST, scores.shape[1]), sorted=False).indices
+        prior, leaders = self._score.prior_of(ranking).cpu(), []
+        for n, users in enumerate(self._mixed(self._latest, ranking).split(_AT_ONCE)):
+            scores = all_dots(users, self._items, prior)
+            scores[had[n * _AT_ONCE : (n + 1) * _AT_ONCE].nonzero()] = -torch.inf
+            leaders.append(scores.topk(min(_SHORTLIST, len(prior)), sorted=False).indices)
+        return torch.cat(leaders)
 
     def _mixed(self, of: Callable[[float | None], Tensor], ranking: Ranking) -> Tensor:
         """Vectors, or their products, by the user's own row and by their latest items."""

@@ -120,7 +120,9 @@ def _working(config: Config, folder: Path) -> Iterator[Fit]:
             settings = stored_settings(config) | {"expected_data": dataset.digest}
             write_json(folder / SETTINGS, settings)
             with team(config):
-                yield Fit(config, dataset, checkpoints)
+                fit = Fit(config, dataset, checkpoints)
+                del dataset  # The fit has its own copy.
+                yield fit
         except (KeyboardInterrupt, OSError, TrainingError) as error:
             if checkpoints.best.exists():
                 logger.warning("The best model so far is in %s.", folder)

@@ -12,6 +12,7 @@ from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.data.earlier import values_at
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.models.base import VectorRecommender
+from recbole_ggcf.ops.allocator import release_freed_memory
 from recbole_ggcf.serving.format import SavedModel, Scoring
 from recbole_ggcf.settings.defaults import model_defaults
 from recbole_ggcf.training.fit import Fit
@@ -76,6 +77,7 @@ class Saver:
 
     def save(self, path: Path, **scoring: float) -> None:
         if saved := self.snapshot(**scoring):
+            release_freed_memory()
             saved.write(path)
         else:
             path.unlink(missing_ok=True)
