@@ -107,3 +107,19 @@ def wait_for(condition, process=None):
         assert process is None or process.poll() is None, "The process ended too early."
         time.sleep(0.01)
     raise TimeoutError
+
+
+def made_up_log(users=150, items=90, rows=4000, fashion=0.0, drift=False):
+    """Rows in the order of time, a minute apart, of users who each prefer a third of the items.
+
+    With `fashion`, that share of the rows goes to a few items that change as time passes. With
+    `drift`, each user turns to another third at some moment.
+    """
+    random, moments = np.random.default_rng(0), np.arange(rows) / rows
+    user = random.integers(users, size=rows)
+    third = (user + (drift & (moments > random.uniform(0.4, 0.8, users)[user]))) % 3
+    item = 3 * random.integers(items // 3, size=rows) + third
+    fashionable = (moments * 2.9).astype(int) * 8 + random.integers(8, size=rows)
+    item = np.where(random.random(rows) < fashion, fashionable, item)
+    log = pd.DataFrame({"user": user, "item": item, "time": 1_700_000_000 + 60 * np.arange(rows)})
+    return log.assign(user="u" + log.user.astype(str), item="i" + log.item.astype(str))

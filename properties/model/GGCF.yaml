@@ -2,6 +2,8 @@ embedding_size: 64
 n_layers: 3
 variant: full
 cosine: false
+distance: false
+start_radius: auto
 popularity_exponent: 0
 prior_weight: ~
 trend_weight: 0

@@ -2,6 +2,7 @@
 embedding_size: auto
 n_layers: 2
 cosine: true
+distance: auto
 popularity_exponent: 0.75
 prior_weight: auto
 trend_weight: auto

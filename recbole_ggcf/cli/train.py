@@ -1,6 +1,7 @@
 """Train a model, test it, and save it."""
 
 import argparse
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import recbole_ggcf
@@ -37,40 +38,40 @@ def run(options: argparse.Namespace) -> None:
 
 
 def summary(result: "Run") -> str:
+    refit = ", fitted on all rows" if result.config["final_fit"] else ""
+    parts = "\n".join(_facts(result)), _metrics(result), f"Saved in {result.directory}{refit}"
+    return "\n\n".join(filter(None, parts))
+
+
+def _facts(result: "Run") -> Iterator[str]:
     from recbole_ggcf.data.protocol import describe_protocol
 
-    data, metrics = result.data, list(result.test or result.valid)
-    tuned = ", ".join(f"{key} {x}" for key, x in result.config.get("tuned_values", {}).items())
-    weights = ", ".join(f"{key} {result.config.get(key)}" for key in _WEIGHTS)
-    lines = [
+    data, config = result.data, result.config
+    yield (
         f"{result.model} on {result.dataset}: {data['users']:,} users, {data['items']:,} items, "
-        f"{data['interactions']:,} interactions",
-        *(f"Dropped {count:,} rows {reason}" for reason, count in data["dropped"].items()),
-        *(
-            [describe_protocol(result.config, data)] if "split" in data else []
-        ),  # Not in the results of 0.1.0.
-        *([f"Tuned for this data set: {tuned}"] if tuned else []),
-        *(
-            [f"Ranked with {weights}"]
-            if result.config.get("trend_weight") or result.config.get("recency_weight")
-            else []
-        ),
-        f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, "
-        f"{result.seconds:.0f} s",
-        "",
-    ]
-    if metrics:
-        width = max(map(len, metrics))
-        columns = {"valid": result.valid, "test": result.test, "± error": result.test_errors}
-        columns |= result.baselines
-        parts = {f"  {name:>7}": x for name, x in columns.items() if x}
-        lines.append(" " * width + "".join(parts))
-        for metric in metrics:
-            cells = (
-                (f"{x[metric]:.4f}" if metric in x else "").rjust(len(name))
-                for name, x in parts.items()
-            )
-            lines.append(f"{metric:{width}}{''.join(cells)}")
-        lines.append("")
-    refit = ", fitted on all rows" if result.config["final_fit"] else ""
-    return "\n".join([*lines, f"Saved in {result.directory}{refit}"])
+        f"{data['interactions']:,} interactions"
+    )
+    yield from (f"Dropped {count:,} rows {reason}" for reason, count in data["dropped"].items())
+    if "split" in data:  # The results of 0.1.0 lack it.
+        yield describe_protocol(config, data)
+    if tuned := config.get("tuned_values"):
+        yield "Tuned for this data set: " + ", ".join(f"{key} {x}" for key, x in tuned.items())
+    if config.get("trend_weight") or config.get("recency_weight"):
+        yield "Ranked with " + ", ".join(f"{key} {config[key]}" for key in _WEIGHTS)
+    if result.geometry:
+        yield "Learned " + ", ".join(f"{key} {x:.3g}" for key, x in result.geometry.items())
+    seconds = f"{result.seconds:.0f} s"
+    yield f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, {seconds}"
+
+
+def _metrics(result: "Run") -> str:
+    if not (metrics := list(result.test or result.valid)):
+        return ""
+    columns = {"valid": result.valid, "test": result.test, "± error": result.test_errors}
+    columns = {f"  {name:>7}": x for name, x in (columns | result.baselines).items() if x}
+    width = max(map(len, metrics))
+    lines = [" " * width + "".join(columns)]
+    for metric in metrics:
+        cells = {name: f"{x[metric]:.4f}" if metric in x else "" for name, x in columns.items()}
+        lines.append(metric.ljust(width) + "".join(x.rjust(len(k)) for k, x in cells.items()))
+    return "\n".join(lines)

@@ -63,7 +63,7 @@ class UsedItems:
 
 class MatrixSampler(Sampler):
     def get_used_ids(self) -> dict[str, UsedItems]:
-        used = itertools.accumulate(
+        used: Iterable[sp.csr_array] = itertools.accumulate(
             map(pairs_of, self.datasets), lambda a, b: a + b if b.nnz else a
         )
         return {phase: UsedItems(pairs) for phase, pairs in zip(self.phases, used, strict=True)}

@@ -68,7 +68,8 @@ class FutureDataset(FilteringDataset):
             self.inter_feat = self.inter_feat.drop(columns=self.time_field)
             del self.field2type[self.time_field], self.field2source[self.time_field]
         if self.split_reason and self.split != "future":
-            logger.warning("The split is %s. %s", self.split, self.split_reason)
+            level = logging.WARNING if self.time_problem else logging.INFO
+            logger.log(level, "The split is %s. %s", self.split, self.split_reason)
 
     def _settle_for_less(self) -> None:
         """Judged by the past alone."""

@@ -75,7 +75,6 @@ class SplittingDataset(FutureDataset):
     def _as_the_past_knows(self, parts: list[Self]) -> list[Self]:
         """Without the ids that only come later. A pair with such an item counts as a miss."""
         sizes = {x: int(parts[0].inter_feat[x].max()) + 1 for x in (self.uid_field, self.iid_field)}
-        tokens = self.field2id_token | {x: self.field2id_token[x][:n] for x, n in sizes.items()}
         users, items = (self.parts[2].inter_feat[x] >= size for x, size in sizes.items())
         if len(users):
             self.split_facts |= {
@@ -86,12 +85,16 @@ class SplittingDataset(FutureDataset):
             }
         is_new, known = np.arange(self.item_num) >= sizes[self.iid_field], []
         for part in parts:
-            known.append(part.where(self.iid_field, ~is_new))
-            known[-1].misses = part.where(self.iid_field, is_new).counts(self.uid_field)[
-                : sizes[self.uid_field]
-            ]
-            known[-1].field2id_token = tokens
+            known.append(part.where(self.iid_field, ~is_new).with_first_ids(sizes))
+            misses = part.where(self.iid_field, is_new).counts(self.uid_field)
+            known[-1].misses = misses[: sizes[self.uid_field]]
         return known
+
+    def with_first_ids(self, sizes: dict[str, int]) -> Self:
+        """The same rows, in a data set that knows only so many ids of each field."""
+        other, ids = self.copy(self.inter_feat), self.field2id_token
+        other.field2id_token = ids | {field: ids[field][:size] for field, size in sizes.items()}
+        return other
 
     def counts(self, field: str) -> np.ndarray:
         """The number of rows of each user, or of each item."""

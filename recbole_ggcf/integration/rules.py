@@ -13,6 +13,7 @@ from recbole_ggcf.models.als import ALS
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.models.catalogue import is_ours
 from recbole_ggcf.models.ggcf import GGCF
+from recbole_ggcf.settings.auto import can_use_distance
 from recbole_ggcf.settings.checks import check_values
 from recbole_ggcf.settings.defaults import keys_of_stock_models, known_keys, lineage
 from recbole_ggcf.settings.values import as_list
@@ -68,6 +69,8 @@ def _problems(settings: dict[str, Any], modes: set[str], model: type) -> Iterato
         yield "Dynamic negatives need a candidate_num in train_neg_sample_args."
     if settings.get("reg_weight") == "auto" and not {"GGCF", "LightGCN"} & set(lineage(model)):
         yield f"For {model.__name__}, reg_weight must be a number, not 'auto'."
+    if issubclass(model, GGCF) and settings["distance"] is True and not can_use_distance(settings):
+        yield "distance needs cosine, loss_type CE, a hyperbolic half and an init_lambda above 0."
     if issubclass(model, ALS) and not importlib.util.find_spec("implicit"):
         yield "ALS needs our extra `als`: pip install implicit"
     if settings["enable_amp"] and issubclass(model, VectorRecommender):

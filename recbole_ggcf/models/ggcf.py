@@ -18,7 +18,7 @@ from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
 from recbole_ggcf.ops.layer import embed, fuse, propagate
-from recbole_ggcf.ops.rows import squared_norms
+from recbole_ggcf.ops.rows import squared_norms, with_lengths
 
 
 class GGCF(VectorRecommender):
@@ -36,7 +36,7 @@ class GGCF(VectorRecommender):
         self.variant = variant = VARIANTS[config["variant"]]
         self.graph, self.score = Graph(pairs), Score(config, dataset)
         has_time = variant.hyperbolic and not config["cosine"]
-        self.bias_columns = has_time + self.score.has_prior
+        self.bias_columns = 2 if config["distance"] else has_time + self.score.has_prior
         self.loss = self.losses[config["loss_type"]](config, pairs)
 
         def scalar(trained: bool, initial: float, otherwise: float) -> nn.Parameter:
@@ -52,17 +52,37 @@ class GGCF(VectorRecommender):
 
     def features(self, rows: Tensor | None = None) -> Features:
         """f^R and f^H, for the given rows of the graph or for all."""
-        start = embed(*(None if x is None else self.graph.to_rows(x) for x in self._tables()))
+        start = embed(*(None if x is None else self._first_layer(x) for x in self._tables()))
         strengths = (self.beta, self.beta_prime) if self.variant.interacts else None
         return fuse(propagate(self.graph, start, self.config["n_layers"], strengths, rows))
 
     def table(self) -> Tensor:
         """For each row of the graph, a vector whose products are the scores without the prior."""
         is_user = self.graph.order < self.n_users
+        if self.config["distance"]:
+            return self.features().table_for_distance(is_user, self.lambda_)
         return self.features().table(is_user, self.lambda_, self.config["cosine"])
 
     def vectors(self) -> tuple[Tensor, Tensor]:
         return self.score.as_vectors(self.graph.to_nodes(self.table()))
+
+    @torch.no_grad()
+    def spaces(self) -> dict[str, tuple[Tensor, Tensor]]:
+        """The users' and the items' fused features, for the spaces that this variant has.
+
+        `euclidean` is f^R, `lorentz` is f^H with its time first, and `poincare` is f^H in the ball.
+        """
+        euclidean, space, height = self.features().map(self.graph.to_nodes)
+        tables = {} if euclidean is None else {"euclidean": euclidean}
+        if space is not None and height is not None:
+            tables["lorentz"] = torch.column_stack([1 + height, space])
+            tables["poincare"] = space / (2 + height[:, None])
+        return {name: (x[: self.n_users], x[self.n_users :]) for name, x in tables.items()}
+
+    def scalars(self) -> dict[str, float]:
+        """Those of β, β′ and λ that this variant learns."""
+        scalars = {"beta": self.beta, "beta_prime": self.beta_prime, "lambda": self.lambda_}
+        return {name: round(x.item(), 4) for name, x in scalars.items() if x.requires_grad}
 
     def scores(self, users: Tensor, items: Tensor) -> Tensor:
         """The scores of a batch of users, for each row of `items`. Only their nodes are fused."""
@@ -79,6 +99,13 @@ class GGCF(VectorRecommender):
         others = [x for x in self.parameters() if not any(x is scalar for scalar in scalars)]
         rate = learning_rate * self.config["scalar_lr_ratio"]
         return [{"params": others}, {"params": scalars, "lr": rate}]
+
+    def _first_layer(self, table: Tensor) -> Tensor:
+        """Free radii overfit a distance. From one sphere, a node's edges give it its radius."""
+        rows = self.graph.to_rows(table)
+        if self.config["distance"]:
+            return with_lengths(rows, self.lambda_.new_full((), self.config["start_radius"]))
+        return rows
 
     def _l2(self, users: Tensor, items: Tensor) -> Tensor | float:
         """For each table, its weight · ½ · the batch's mean of the squared norms of its rows."""

@@ -45,7 +45,6 @@ class SoftmaxLoss(Loss):
         self.entropy = CrossEntropy(pairs, config["softmax_items"], config["history_exponent"])
 
     def __call__(self, model: "GGCF", users: Tensor, items: Tensor) -> Tensor:
-        scores = Logits(
-            model.table(), model.graph.row_of, model.score.prior, self.config["temperature"]
-        )
+        link = self.config["temperature"], self.config["distance"]
+        scores = Logits(model.table(), model.graph.row_of, model.score.prior, *link)
         return self.entropy(scores, users, items[0])

@@ -52,15 +52,23 @@ class Score(nn.Module):
         if self.trends and ranking.recency_weight:
             latest = self.by_latest_items(users, items, ranking.recency_half_life)
             users = users.lerp(latest, ranking.recency_weight)
+        if self.config["distance"]:
+            return users, items * self.prior_of(ranking)[:, None]
         if not self.has_prior:
             return users, items
         return F.pad(users, (0, 1), value=1.0), torch.column_stack([items, self.prior_of(ranking)])
 
     def prior_of(self, ranking: Ranking) -> Tensor:
+        """For each item, a term of its score. With the distance, a factor that ranks alike."""
         prior = ranking.prior_weight * self.log_counts
         if self.trends and ranking.trend_weight:
             prior += ranking.trend_weight * torch.from_numpy(self.trends.rise).to(prior.device)
-        return self.config["temperature"] * prior
+        prior *= self.config["temperature"]
+        return (prior.max() - prior).clamp(max=40).exp() if self.config["distance"] else prior
+
+    def with_prior(self, products: Tensor, prior: Tensor) -> Tensor:
+        """In place."""
+        return products.mul_(prior) if self.config["distance"] else products.add_(prior)
 
     def by_latest_items(
         self, users: Tensor, items: Tensor, half_life: float, rows: Any = slice(None)
@@ -69,7 +77,9 @@ class Score(nn.Module):
         assert self.trends
         weights = Csr.from_scipy(self.trends.latest(half_life)[rows])
         means = Csr(*(x.to(items.device) for x in weights)).times(items.contiguous())
-        return F.normalize(means) * users.norm(dim=1, keepdim=True)
+        width = users.shape[1] - 2 * self.config["distance"]  # The time and the 1 stay as they are.
+        tastes = F.normalize(means[:, :width]) * users[:, :width].norm(dim=1, keepdim=True)
+        return torch.column_stack([tastes, users[:, width:]])
 
     def of_pairs(self, fused: Features, lambda_: Tensor, places: Tensor, items: Tensor) -> Tensor:
         """As in training, up to a constant. `places` are rows of `fused`: users', then items'."""

@@ -48,6 +48,18 @@ class Features(NamedTuple):
             parts = Features(self.euclidean, lambdas[:, None] * self.space, time)
         return torch.column_stack([part for part in parts if part is not None])
 
+    def table_for_distance(self, is_user: Tensor, lambda_: Tensor) -> Tensor:
+        """Rows whose inner product is −λ·cosh d(f^H_u, f^H_i) − (1 − cos(f^R_u, f^R_i)).
+
+        The last column holds that 1, so it is 1 for every item.
+        """
+        has_both = self.euclidean is not None
+        unit = (
+            None if self.euclidean is None else with_lengths(self.euclidean, lambda_.new_ones(()))
+        )
+        mixed = self._replace(euclidean=unit).table(is_user, lambda_)
+        return torch.column_stack([mixed, torch.where(is_user, -float(has_both), 1.0)])
+
     def scores(self, users: Tensor, items: Tensor, lambda_: Tensor | float) -> Tensor:
         """The scores of pairs of rows, all shifted by λ: f^R_u · f^R_i + λ·(⟨f^H_u, f^H_i⟩ + 1)."""
         terms = []

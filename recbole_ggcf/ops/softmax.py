@@ -13,16 +13,21 @@ from torch.autograd.function import Function, once_differentiable
 from recbole_ggcf.ops.kernels import add_pair_sums, add_rows, all_dots, pair_dots
 
 _BLOCK = 512  # Users who are scored at once, and share a sample of items.
+_LEAST = 1e-6  # For a cosh that rounding has taken to zero.
 _NEVER = -1e30  # Finite, for a user who has had every item of a sample.
 
 
 class Logits(NamedTuple):
-    """logit(u, i) = (the product of their rows of `table` + prior[i]) / temperature"""
+    """logit(u, i) = (p + prior[i]) / temperature, with p the product of their rows of `table`.
+
+    If the products are minus the cosh of a distance, −log(−p) stands in the place of p.
+    """
 
     table: Tensor
     row_of: Tensor  # For all users, and then all items.
     prior: Tensor | None
     temperature: float
+    is_distance: bool = False
 
 
 class CrossEntropy:
@@ -62,31 +67,35 @@ class CrossEntropy:
 
     def _block(self, logits: Logits, block: "_Block", gradient: Tensor) -> Tensor:
         """A block's loss. Its gradient is added at once, so that its scores need not be kept."""
-        table, row_of, prior, temperature = logits
+        table, row_of, prior, temperature, is_distance = logits
         assert prior is not None
         sample = self.draw(block.users.cpu())
         drawn, correction, *had = (torch.from_numpy(x).to(table.device) for x in sample)
         item_rows = row_of[self._had.shape[0] :]
         rows, columns = row_of.index_select(0, block.users), item_rows.index_select(0, drawn)
-        users, others = (
-            table.index_select(0, rows).div_(temperature),
-            table.index_select(0, columns),
-        )
+        users, others = table.index_select(0, rows), table.index_select(0, columns)
+        user = torch.repeat_interleave(block.counts, output_size=len(block.items))
+        pairs = rows.index_select(0, user), item_rows.index_select(0, block.items)
 
-        scores = all_dots(users, others, prior[drawn] / temperature + correction.to(table))
+        bias, own = prior[drawn] / temperature + correction.to(table), pair_dots(table, *pairs)
+        if is_distance:
+            coshes, own_coshes = (x.clamp_(min=_LEAST) for x in (all_dots(-users, others), -own))
+            scores, own = bias.add(coshes.log(), alpha=-1 / temperature), -own_coshes.log()
+        else:
+            scores = all_dots(users / temperature, others, bias)
         scores[tuple(had)] = _NEVER
         softmax = scores.softmax(1)
         log_sums = scores.amax(1) - softmax.amax(1).log()
-        user = torch.repeat_interleave(block.counts, output_size=len(block.items))
-        pairs = rows.index_select(0, user), item_rows.index_select(0, block.items)
-        own = (pair_dots(table, *pairs) + prior.index_select(0, block.items)) / temperature
+        own = (own + prior.index_select(0, block.items)) / temperature
         margins, weights = log_sums.index_select(0, user) - own, block.shares.index_select(0, user)
 
-        d_margins = weights * margins.sigmoid()
-        d_sums = torch.segment_reduce(d_margins, "sum", lengths=block.counts, unsafe=True)[:, None]
-        add_rows(gradient, rows, all_dots(softmax, others.T).mul_(d_sums / temperature))
+        d_own = weights * margins.sigmoid() / temperature
+        d_sums = torch.segment_reduce(d_own, "sum", lengths=block.counts, unsafe=True)[:, None]
+        if is_distance:
+            softmax, d_own = softmax.div_(coshes), d_own / own_coshes
+        add_rows(gradient, rows, all_dots(softmax, others.T).mul_(d_sums))
         add_rows(gradient, columns, all_dots((d_sums * users).T, softmax.T).T)
-        add_pair_sums(gradient, table, *pairs, d_margins / -temperature)
+        add_pair_sums(gradient, table, *pairs, -d_own)
         return weights @ F.softplus(margins)
 
     def draw(self, users: Tensor) -> tuple[np.ndarray, ...]:

@@ -16,6 +16,7 @@ from recbole_ggcf.output.files import write_atomically
 
 MODEL_FILE = "model.safetensors"
 FORMAT, VERSION = "recbole_ggcf", 2
+DEFAULT_LEAN = 3.0
 
 _AS_JSON = "settings", "users", "items"
 _AS_ARRAYS = "user_vectors", "item_vectors", "seen_offsets", "seen_items"
@@ -25,7 +26,8 @@ _AS_FLAGS = "seen_in_graph", "seen_is_liked"
 class Scoring(NamedTuple):
     taste_columns: int  # The vectors' later columns hold a bias, such as a time or a prior.
     temperature: float  # Scores over this are logits.
-    lean: float = 3.0  # A history of n items leans on popularity by this over √n.
+    lean: float = DEFAULT_LEAN  # A history of n items leans on popularity by this over √n.
+    is_distance: bool = False  # Then −log(−score) stands for the score in a logit.
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from recbole_ggcf.serving.format import SavedModel
 
 _STEPS = 12
 _RIVALS = 2048  # The items that score highest at the start hold most of the softmax.
+_NEAR_COSH = 2.0
 _SHARPER = 0.8  # A temperature a little below training's was more accurate on three of four sets.
 
 
@@ -18,16 +19,20 @@ class NewUsers:
 
     def __init__(self, saved: SavedModel, items: np.ndarray, counts: np.ndarray) -> None:
         users, width = saved.user_vectors[saved.is_trained_user], saved.scoring.taste_columns
+        prior = saved.number("popularity_exponent") * saved.scoring.temperature * np.log1p(counts)
+        self._temperature = _SHARPER * saved.scoring.temperature
+        if saved.scoring.is_distance:  # Among a user's near items, the logarithm is nearly a line.
+            items, self._temperature = items / items[:, -1:], _NEAR_COSH * self._temperature
         self._tastes, self._biases = items[:, :width], users[:, width:].mean(axis=0)
         biases = items[:, width:].copy()
-        if saved.number("prior_weight") or saved.number("trend_weight"):  # As training had it.
-            exponent = saved.number("popularity_exponent")
-            biases[:, -1] = exponent * saved.scoring.temperature * np.log1p(counts)
+        if saved.scoring.is_distance:
+            biases[:, 0] += _NEAR_COSH * prior / self._biases[0]
+        elif saved.number("prior_weight") or saved.number("trend_weight"):
+            biases[:, -1] = prior  # As training had it.
         self._item_biases = biases @ self._biases
         self._recency = saved.number("recency_weight"), saved.number("recency_half_life")
         self._length = _lengths(users[:, :width]).mean()
         self._step = float(counts.sum() / (_lengths(self._tastes) @ counts))
-        self._temperature = _SHARPER * saved.scoring.temperature
 
     def vectors(self, histories: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
         """For histories of at least one item each, oldest first, whose weights add up to 1."""

@@ -30,23 +30,27 @@ class Queries:
         self._place = np.full(len(saved.items), -1)
         self._place[self.trained] = np.arange(len(self.trained))
         # Weights on the prior and on popularity. A prior with a trend gives the lately popular.
-        has_trend = saved.number("trend_weight") > 0
-        self._for_a_stranger = (
-            (1, max(saved.number("trend_weight") - saved.number("prior_weight"), 0))
-            if has_trend
-            else (0, 1)
-        )
+        trend, prior = saved.number("trend_weight"), saved.number("prior_weight")
+        on_prior, on_popularity = (1, max(trend - prior, 0)) if trend else (0, 1)
+        self._for_a_stranger = -1 if saved.scoring.is_distance else on_prior, on_popularity
+
+    def scores(self, vectors: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """For rows of the catalogue. On a distance, popularity is a factor, as the prior is."""
+        if not self._saved.scoring.is_distance:
+            return vectors @ items.T
+        scores = vectors[:, :-1] @ items[:, :-1].T
+        if vectors[:, -1].any():
+            rarity = self.catalogue[:, -1].max() - items[:, -1]
+            scores *= np.exp(np.outer(vectors[:, -1], rarity).clip(-40, 40))
+        return scores
 
     def vectors(self, visitors: Sequence[Visitor]) -> np.ndarray:
         """A trained user has their own, a history gets one, and with neither it is popularity's."""
         saved, rows, histories, weights = self._saved, [], [], []
         vectors = np.zeros((len(visitors), self.catalogue.shape[1]), np.float32)
         for row, (_, user, clicks) in enumerate(visitors):
-            if (
-                not len(clicks)
-                and 0 <= user < len(saved.user_vectors)
-                and saved.is_trained_user[user]
-            ):
+            is_trained = 0 <= user < len(saved.user_vectors) and saved.is_trained_user[user]
+            if is_trained and not len(clicks):
                 vectors[row, :-1] = saved.user_vectors[user]
             elif len(history := _in_order(self._known_items(user, liked=True), clicks)):
                 rows.append(row)

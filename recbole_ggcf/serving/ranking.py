@@ -1,6 +1,10 @@
 """The best k columns of a matrix product, in bounded memory."""
 
+from collections.abc import Callable
+
 import numpy as np
+
+Score = Callable[[np.ndarray], np.ndarray]  # From items' vectors, a row of scores for each query.
 
 _SCORES_AT_ONCE = 1 << 23
 _GROUP = 16
@@ -13,11 +17,11 @@ def batches(n_queries: int, n_items: int) -> list[slice]:
 
 
 def best_columns(
-    queries: np.ndarray, excluded: list[np.ndarray], items: np.ndarray, k: int, allowed: np.ndarray
+    score: Score, excluded: list[np.ndarray], items: np.ndarray, k: int, allowed: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """Query numbers, item numbers, ranks and scores. A query may get fewer than k."""
     scored = np.flatnonzero(allowed) if allowed.mean() < 0.5 else np.arange(len(items))
-    scores = queries @ (items if len(scored) == len(items) else items[scored]).T
+    scores = score(items if len(scored) == len(items) else items[scored])
     scores[:, np.flatnonzero(~allowed[scored])] = -np.inf
     column_of = np.full(len(items), -1)
     column_of[scored] = np.arange(len(scored))

@@ -4,7 +4,7 @@ import logging
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.serving.ids import Ids, Numbering, as_list, as_text
 from recbole_ggcf.serving.new_user import unit
 from recbole_ggcf.serving.queries import Queries, Visitor
-from recbole_ggcf.serving.ranking import batches, best_columns
+from recbole_ggcf.serving.ranking import Score, batches, best_columns
 
 logger = logging.getLogger(__name__)
 
@@ -114,8 +114,8 @@ class Recommender:
         """The k other items with the largest cosine: columns item, similar, rank, score."""
         rows, vectors = self._items.rows(items, strict=True), self._directions
 
-        def ask(batch: slice) -> tuple[np.ndarray, list[np.ndarray]]:
-            return vectors[rows[batch]], list(rows[batch, None])
+        def ask(batch: slice) -> tuple[Score, list[np.ndarray]]:
+            return lambda others: vectors[rows[batch]] @ others.T, list(rows[batch, None])
 
         tables = self._rank(
             self._items.ids[rows], ask, vectors, k, self._allowed(candidates, exclude)
@@ -150,10 +150,11 @@ class Recommender:
         if not (isinstance(popularity, numbers.Real) and abs(popularity) < 1e6):
             raise InputError(f"popularity must be a number such as -0.5 or 1, not {popularity!r}.")
 
-        def ask(batch: slice) -> tuple[np.ndarray, list[np.ndarray]]:
+        def ask(batch: slice) -> tuple[Score, list[np.ndarray]]:
             vectors = self._queries.vectors(visitors[batch])
             vectors[:, -1] += popularity
-            return vectors, [] if include_seen else list(map(self._queries.seen, visitors[batch]))
+            seen = [] if include_seen else list(map(self._queries.seen, visitors[batch]))
+            return partial(self._queries.scores, vectors), seen
 
         names = np.array([visitor.name for visitor in visitors], dtype=object)
         return self._rank(
@@ -173,12 +174,12 @@ class Recommender:
     def _rank(
         self,
         names: np.ndarray,
-        ask: Callable[[slice], tuple[np.ndarray, list[np.ndarray]]],
+        ask: Callable[[slice], tuple[Score, list[np.ndarray]]],
         vectors: np.ndarray,
         k: int,
         allowed: np.ndarray,
     ) -> Iterator[pd.DataFrame]:
-        """`ask` gives a batch's queries, and for each the items that it must not get."""
+        """`ask` gives a batch's way to score, and for each query the items that it must not get."""
         if not isinstance(k, numbers.Integral) or k < 1:
             raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
         is_answered = np.zeros(len(names), dtype=bool)

@@ -59,8 +59,39 @@ def _stopping_step(config: Config, data: Counts) -> int:
 
 
 def _temperature(config: Config, data: Counts) -> float:
-    """For cosines: more pairs support, and more items need, a sharper softmax."""
-    return _rounded(max(2.2 / (data.train_pairs * data.items) ** (1 / 8), _LEAST_TEMPERATURE))
+    """For cosines: more pairs support, and more items need, a sharper softmax.
+
+    Short histories and narrow vectors tell less, and take a softer one.
+    """
+    by_size = 2.2 / (data.train_pairs * data.items) ** (1 / 8)
+    by_history = min(0.66 / math.sqrt(data.train_pairs / data.users), 0.25)
+    by_width = (128 / _total_columns(config)) ** (1 / 8)
+    return _rounded(max(by_size, by_history, _LEAST_TEMPERATURE) * by_width)
+
+
+def _distance(config: Config, data: Counts) -> bool:
+    """It gains where narrow vectors must hold a large, sparse graph."""
+    is_large_and_sparse = 100_000 <= data.train_pairs <= 0.005 * data.users * data.items
+    is_narrow = _total_columns(config) <= (16 if _has_two_spaces(config) else 32)
+    return can_use_distance(config) and is_large_and_sparse and is_narrow
+
+
+def _start_radius(config: Config, data: Counts) -> float:
+    """Further out, the hyperbolic half would drown the Euclidean one."""
+    return 1.2 if _has_two_spaces(config) else 2.0
+
+
+def can_use_distance(settings: Any) -> bool:
+    has_the_space = settings["variant"] != "euclidean" and settings["init_lambda"] > 0
+    return has_the_space and settings["cosine"] and settings["loss_type"] == "CE"
+
+
+def _total_columns(config: Config) -> int:
+    return config["embedding_size"] * (2 if _has_two_spaces(config) else 1)
+
+
+def _has_two_spaces(config: Config) -> bool:
+    return config["variant"] in ("full", "no_interaction")
 
 
 def _columns(config: Config, data: Counts) -> int:
@@ -94,6 +125,8 @@ _RULES: dict[str, Callable[[Config, Counts], float]] = {
     "stopping_step": _stopping_step,
     "embedding_size": _columns,
     "softmax_items": _softmax_items,
+    "distance": _distance,
+    "start_radius": _start_radius,
     "temperature": _temperature,
     "reg_weight": _l2,
 }

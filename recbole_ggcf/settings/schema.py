@@ -149,6 +149,10 @@ class OurModels(TypedDict, total=False):
     loss_type: Annotated[str, "BPR, or the softmax CE, which chooses its own negatives"]
     temperature: Annotated[Positive | Auto, "Divides scores in the loss; GGCFPlus's first to tune"]
     cosine: Annotated[bool, "Score by cosines, in place of inner products"]
+    distance: Annotated[bool | Auto, "With cosine and CE: the hyperbolic half scores by distance"]
+    start_radius: Annotated[
+        Annotated[Positive, Field(le=5)] | Auto, "For the distance: the radius of layer 0"
+    ]
     popularity_exponent: Annotated[Share, "The prior on popular items in training, 0 to 1"]
     prior_weight: Annotated[
         Weight | Auto | None, "Its strength in the lists, if not as in training"

@@ -18,14 +18,15 @@ from recbole_ggcf.settings.defaults import model_defaults
 from recbole_ggcf.training.node_rows import go_on_from, sides_of, tables_by_side, weights_of
 
 _FOLLOW_THE_DATA = "train_batch_size", "epochs", "eval_step", "stopping_step", "eval_batch_size"
-_FIXED = "variant", "embedding_size", "cosine"
+_FIXED = "variant", "embedding_size", "cosine", "distance"
 _EPOCHS_A_VALIDATION = 5
 
 
 def with_earlier_settings(given: dict[str, Any]) -> dict[str, Any]:
     """The saved model's own settings, below those that are given."""
     path = Path(given["start_from"]).expanduser().absolute()
-    saved = SavedModel.find(path).settings
+    earlier = SavedModel.find(path)
+    saved = earlier.settings | {"distance": earlier.scoring.is_distance}
     model = find_model(given.get("model", saved["model"]))
     if model.__name__ != saved["model"].rpartition(":")[2]:
         raise InputError(f"{path} holds a {saved['model']}, so it cannot start a {model.__name__}.")

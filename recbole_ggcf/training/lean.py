@@ -32,7 +32,10 @@ def choose_lean(saved: SavedModel, valid: sp.csr_array, seed: int) -> float:
     gains = []
     for length in _LENGTHS:
         histories = [queries.trained.searchsorted(items[:length]) for items in had]
-        scores = queries.vectors([Visitor("", clicks=x) for x in histories]) @ queries.catalogue.T
+        vectors = queries.vectors([Visitor("", clicks=x) for x in histories])
+        scores = queries.scores(vectors, queries.catalogue)
+        if saved.scoring.is_distance:
+            scores = -np.log((-scores).clip(min=1e-6))
         closed = np.zeros_like(scores)
         for row, history in enumerate(histories):
             closed[row, history] = -np.inf

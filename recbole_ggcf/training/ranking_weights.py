@@ -91,14 +91,14 @@ class _Judge:
     def ndcg(self, ranking: Ranking) -> np.ndarray:
         """For each user."""
         scores = self._mixed(self._products, ranking) + self._closed
-        scores += self._score.prior_of(ranking).cpu().take(self._shortlist)
+        self._score.with_prior(scores, self._score.prior_of(ranking).cpu().take(self._shortlist))
         best = scores.topk(len(self._discounts)).indices
         return self._hits.gather(1, best).numpy() @ self._discounts / self._ideal
 
     def _leaders(self, ranking: Ranking, had: sp.csr_array) -> Tensor:
         prior, leaders = self._score.prior_of(ranking).cpu(), []
         for n, users in enumerate(self._mixed(self._latest, ranking).split(_AT_ONCE)):
-            scores = all_dots(users, self._items, prior)
+            scores = self._score.with_prior(all_dots(users, self._items), prior)
             scores[had[n * _AT_ONCE : (n + 1) * _AT_ONCE].nonzero()] = -torch.inf
             leaders.append(scores.topk(min(_SHORTLIST, len(prior)), sorted=False).indices)
         return torch.cat(leaders)

@@ -18,6 +18,7 @@ from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.errors import DamagedFileError, InputError, TrainingError
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.models.catalogue import model_option
+from recbole_ggcf.models.ggcf import GGCF
 from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
 from recbole_ggcf.training import run_folder
 from recbole_ggcf.training.checkpoints import LAST, FolderCheckpoints
@@ -27,6 +28,7 @@ from recbole_ggcf.training.distributed.team import help_the_first_host, team
 from recbole_ggcf.training.finishing import finish
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
+from recbole_ggcf.training.geometry import plot_geometry
 from recbole_ggcf.training.inputs import as_files, copies_in_scratch, set_tables_aside
 from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
@@ -53,6 +55,7 @@ class Run:
     is_served: bool = False  # Whether the model has vectors, and so a `model.safetensors`.
     test_errors: dict[str, float] = field(default_factory=dict)  # Standard errors, for a sample.
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)  # Popular lists' tests.
+    geometry: dict[str, float] = field(default_factory=dict)  # GGCF's learned β, β′ and λ.
 
     def __repr__(self) -> str:
         return f"Run({self.model} on {self.dataset} in {self.directory}, test={self.test})"
@@ -143,7 +146,7 @@ def _run(config: Config, folder: Path) -> Run:
         list(with_tensorboard(with_progress(fit, config["model"]), fit, folder))
         checkpoints.before_best, epochs = lambda: None, len(fit.trainer.history)
         plot_curve(folder / "curve.png", title, fit.trainer)
-        findings = finish(fit, folder)
+        findings = _geometry(fit, folder, title) | finish(fit, folder)
         run = Run(
             directory=folder,
             model=config["model"],
@@ -159,6 +162,16 @@ def _run(config: Config, folder: Path) -> Run:
         write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
         (folder / LAST).unlink(missing_ok=True)
     return run
+
+
+def _geometry(fit: Fit, folder: Path, title: str) -> dict[str, Any]:
+    """Of the best epoch."""
+    if not isinstance(model := fit.model, GGCF):
+        return {}
+    if model.variant.hyperbolic:
+        train = fit.train_data.dataset
+        plot_geometry(folder / "geometry.png", title, model, train.counts(train.iid_field))
+    return {"geometry": model.scalars()}
 
 
 def _is_whole(model_file: Path) -> bool:

@@ -13,7 +13,7 @@ from recbole_ggcf.data.earlier import values_at
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.ops.allocator import release_freed_memory
-from recbole_ggcf.serving.format import SavedModel, Scoring
+from recbole_ggcf.serving.format import DEFAULT_LEAN, SavedModel, Scoring
 from recbole_ggcf.settings.defaults import model_defaults
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.node_rows import real_rows
@@ -57,7 +57,7 @@ class Saver:
         self._settings = {key: x for key, x in settings.items() if key in keys}
         self._model, self._seen = fit.model, _seen_items(fit)
 
-    def snapshot(self, **scoring: float) -> SavedModel | None:
+    def snapshot(self, lean: float = DEFAULT_LEAN) -> SavedModel | None:
         """None if the scores are no longer products of vectors, as once a bias has left zero."""
         if (vectors := vectors_of(model := self._model)) is None:
             return None
@@ -68,7 +68,7 @@ class Saver:
         weights = {name: x.cpu().numpy() for name, x in model.state_dict().items()}
         return SavedModel(
             settings=self._settings,
-            scoring=Scoring(width, float(temperature), **scoring),
+            scoring=Scoring(width, float(temperature), lean, bool(self._settings.get("distance"))),
             weights={name: x[real_rows(name, x, model)] for name, x in weights.items()},
             user_vectors=users,
             item_vectors=items,

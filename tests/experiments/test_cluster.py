@@ -67,7 +67,8 @@ def test_compare(nodes, launch):
     alone = recbole_ggcf.train("a.csv", n_layers=1, epochs=2, threads=1)
     assert dict(results.loc["GGCF (1 layer)", 2020][list(alone.test)]) == alone.test
     assert Path("out/layers.png").stat().st_size > 10_000
-    assert "Split: random 0.8:0.1:0.1. Ranking: full. The test covers 40 users." in printed
+    assert "Split: time 0.8:0.1:0.1. Only " in printed
+    assert "Ranking: full. The test covers 40 users." in printed
     assert Path("out/table.md").read_text(encoding="utf-8") in printed
     assert "GGCF (no\\_interaction)" in Path("out/table.tex").read_text(encoding="utf-8")
     assert Path("out/comparison.png").stat().st_size > 10_000

@@ -169,7 +169,8 @@ def test_hyper_tuning_refuses_a_range_as_a_grid_and_a_clash(atomic, monkeypatch)
         hyper_tuning(atomic, ROOT / "hyper.test").run()
 
 
-def test_our_command_gives_a_checkpoint_that_recbole_loads(run):
+def test_our_command_gives_a_checkpoint_that_recbole_loads(shop):
+    run = recbole_ggcf.train(shop, epochs=5, split="random")
     config, model, _, _, _, test = load_data_and_model(run.directory / "best.pth")
     assert isinstance(model, recbole_ggcf.GGCF)
     config["checkpoint_dir"] = "saved"

@@ -9,7 +9,8 @@ from tests import reference
 from tests.helpers import assert_close, gradients, made_up_table, prepare, triples
 
 USERS = Interaction({"user_id": torch.arange(41)})
-TASTES = made_up_table(users=90)  # A random ranking has a Recall@20 of 0.41 here.
+# A random ranking has a Recall@20 of 0.41 here.
+TASTES = made_up_table(users=90).drop(columns="timestamp")
 QUICK = {"epochs": 10, "eval_step": 10, "learning_rate": 0.01, "train_batch_size": 256}
 SLOW_TO_LEARN = "CDAE", "DiffRec", "LDiffRec", "ENMF", "MacridVAE", "MultiDAE"
 OWN_SETTINGS = {name: {"epochs": 100} for name in SLOW_TO_LEARN}

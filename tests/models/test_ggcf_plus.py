@@ -7,7 +7,7 @@ import recbole_ggcf
 from recbole_ggcf import InputError
 from recbole_ggcf.models.variants import VARIANTS
 from tests import reference
-from tests.helpers import assert_close, prepare, triples
+from tests.helpers import assert_close, made_up_table, prepare, triples
 from tests.models.test_ggcf import DEVICES, all_scores, assert_same_loss_and_gradients
 
 
@@ -73,3 +73,10 @@ def test_impossible_settings_are_named(shop, settings, message):
 def test_its_accuracy_on_ml_100k():
     """Tuned EASE has 0.2581 on this split, and GGCF 0.2471."""
     assert recbole_ggcf.train("ml-100k", "GGCFPlus", epochs=50).valid["ndcg@10"] > 0.255
+
+
+def test_the_spectral_start_knows_tastes_before_any_step():
+    made_up_table(users=90).to_csv("a.csv", index=False)
+    settings = {"model": "GGCFPlus", "split": "random", "embedding_size": 2, "n_layers": 0}
+    random, spectral = (prepare("a.csv", init_rounds=x, **settings).test() for x in (0, 10))
+    assert spectral["recall@20"] > random["recall@20"] + 0.15

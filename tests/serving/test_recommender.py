@@ -25,7 +25,7 @@ def model(run):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_loaded_model_answers_as_the_trained_one(shop, name, variant):
     settings = {"variant": variant, "epochs": 3, "init_std": 0.1, "final_fit": False}
-    folder = recbole_ggcf.train(shop, name, **settings).directory
+    folder = recbole_ggcf.train(shop, name, split="random", **settings).directory
     loaded = recbole_ggcf.load(folder)
     _, trained, dataset, *_ = load_data_and_model(folder / "best.pth")
     items, trained = dataset.field2id_token["item_id"], trained.cpu()

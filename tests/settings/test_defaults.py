@@ -22,8 +22,9 @@ ENTRIES = [(x.stem, name) for x in sorted(PROPERTIES.glob("tuned/*")) for name i
         (5_000, 1_000, 2_000, {}, (512, 1, 100)),
         (836_478, 6_040, 3_629, {}, (65_536, 1, 30)),
         (92_834, 1_893, 17_633, {}, (8_192, 3, 10)),
-        (10**7, 100_000, 50_000, {}, (2**20, 5, 6)),
-        (10**7, 100_000, 50_000, {"epochs": 2}, (2**20, 2, 15)),
+        (10**7, 100_000, 50_000, {}, (2**20, 1, 30)),
+        (10**7, 100_000, 10**6, {}, (2**20, 5, 6)),
+        (10**7, 100_000, 10**6, {"epochs": 2}, (2**20, 2, 15)),
         (10**7, 100_000, 50_000, {"eval_step": 1, "train_batch_size": 9}, (9, 1, 30)),
     ],
 )
@@ -59,7 +60,7 @@ def test_a_run_records_what_auto_became():
 def test_ggcfs_untuned_defaults_are_accurate():
     """As a file of one's own, ml-100k gets no tuned values. Popularity has 0.14."""
     file = configure({})["data_path"] + "/ml-100k.inter"
-    run = recbole_ggcf.train(file, epochs=30, final_fit=False)
+    run = recbole_ggcf.train(file, epochs=30, split="random", final_fit=False)
     assert run.config["tuned_values"] == {}
     assert run.test["ndcg@10"] > 0.28
 

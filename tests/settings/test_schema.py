@@ -29,7 +29,7 @@ def documented_row(key, configs):
 
 
 def test_the_help_and_the_docs_show_every_setting():
-    models = "GGCF", "GGCFPlus", "HyperML", "NGCF"
+    models = "GGCF", "GGCFPlus", "HyperML", "NGCF", "ALS"
     configs = [configure({"model": x, "dataset": "a.csv"}).internal_config_dict for x in models]
     docs = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert not "\n".join(row for key in HELP if (row := documented_row(key, configs)) not in docs)

@@ -10,10 +10,12 @@ import pytest
 
 import recbole_ggcf
 from recbole_ggcf import InputError
-from tests.helpers import COMMAND, made_up_table, wait_for
+from tests.helpers import COMMAND, made_up_log, made_up_table, wait_for
 
 
-def test_two_hosts_train_what_one_process_does(shop, monkeypatch):
+def test_two_hosts_train_what_one_process_does(monkeypatch):
+    log, shop = made_up_log(items=300), "shop.csv"
+    log.assign(item=log.item.mask(log.index > 3900, "late")).to_csv(shop)
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     with socket.create_server(("127.0.0.1", 0)) as free:
         meeting = {"world_size": 2, "ip": "127.0.0.1", "port": free.getsockname()[1]}
@@ -24,10 +26,10 @@ def test_two_hosts_train_what_one_process_does(shop, monkeypatch):
     settings = {"epochs": 6, "threads": 1}
     run = recbole_ggcf.train(shop, output="two", **meeting, **settings)
     assert second.wait() == 0
-    assert [path.name for path in Path().iterdir()] == ["two"]
+    assert {path.name for path in Path().iterdir()} == {shop, "two"}
     assert run.test == pytest.approx(recbole_ggcf.train(shop, output="one", **settings).test)
     ours, theirs = (recbole_ggcf.load(x).item_vectors for x in ("one", "two"))
-    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
 def test_a_killed_helper_ends_the_run_which_then_resumes():

@@ -94,7 +94,8 @@ def test_a_full_gpu_is_not_taken_for_a_damaged_file(command, shop, monkeypatch):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
     monkeypatch.setattr(torch, "load", load)
-    assert "CUDA out of memory" in command("train", "--dataset", shop, "--epochs=1").err
+    done = command("train", "--dataset", shop, "--epochs=30", "--learning_rate=1")
+    assert "CUDA out of memory" in done.err
 
 
 def test_sampled_evaluation_scores_few_pairs_at_once(monkeypatch):

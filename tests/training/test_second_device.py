@@ -35,6 +35,8 @@ def process():
     "settings",
     [
         *({"model": x} for x in ["GGCF", "GGCFPlus", "HyperML", "LightGCN", "BPR", "EASE", "Pop"]),
+        {"model": "ALS", "iterations": 2},
+        {"model": "GGCFPlus", "split": "future", "trend_weight": 1, "recency_weight": 0.5},
         {"model": "NGCF", "message_dropout": 0.0},
         {"model": "EASE", "metrics": ["NDCG", "GAUC"]},
         {"model": "GGCF", "train_neg_sample_args": {"dynamic": True, "candidate_num": 3}},

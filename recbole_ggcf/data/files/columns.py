@@ -116,6 +116,11 @@ def _chosen_headers(columns: Sequence[str] | None) -> dict[str, str]:
     chosen = {}
     for entry in () if in_order(columns) else columns or ():
         key, _, name = entry.partition("=")
+        if plain(key) == "weight":
+            raise InputError(
+                "There is no weight column: weights did not help, so each pair counts once. "
+                "To leave weak pairs out, use --columns rating=NAME --min_rating X."
+            )
         if not (name and (role := role_of(key))):
             raise InputError(
                 f"Cannot understand {entry!r} in --columns: "

@@ -31,7 +31,8 @@ def help_with_steps(settings: dict[str, Any], rank: int, file: str | None) -> No
             rows, facts = Interaction(message[0]), message[1]
             if "settings" in facts:  # A training begins, on these rows.
                 config = RunConfig(facts["settings"] | own | {"init_rounds": 0})
-                model = config.model_class(config, dataset.with_config(config).copy(rows))
+                train = dataset.with_config(config).copy(rows).with_first_ids(facts["sizes"])
+                model = config.model_class(config, train)
             else:
                 if facts["seed"] != torch.initial_seed():
                     torch.manual_seed(facts["seed"])

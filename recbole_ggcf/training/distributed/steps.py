@@ -33,7 +33,8 @@ def receive() -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 def lead(trainer: Any, train: Any) -> None:
     """From now on, the helpers take part in this trainer's steps."""
-    send(train.inter_feat.interaction, settings=stored_settings(trainer.config))
+    sizes = {field: train.num(field) for field in (train.uid_field, train.iid_field)}
+    send(train.inter_feat.interaction, settings=stored_settings(trainer.config), sizes=sizes)
 
     def find_gradients(batch: Interaction, _: Any) -> Tensor:
         send(batch.interaction, seed=torch.initial_seed())  # Each epoch has its own.
