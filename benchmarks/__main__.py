@@ -1,4 +1,4 @@
-"""Time GGCF beside unmodified RecBole and PyTorch Geometric, and print Markdown tables."""
+"""Measure the speed and accuracy that the docs publish, and print Markdown tables."""
 
 import argparse
 import os
@@ -11,10 +11,12 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import als, data, future, new_users, suites
+from benchmarks import accuracy, als, data, future, new_items, new_users, suites, widths
 
 Suite = Callable[..., suites.Rows]
 
+NAMED = ["ml-100k", "lastfm", "ml-1m"]
+LOGS = ["online-retail", "complete-journey", "ml-1m-half"]
 SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each takes by default.
     "als": (als.race, ["gowalla", "yelp2018", "ml-1m"]),
     "phases": (suites.phases, ["ml-1m", "gowalla"]),
@@ -23,12 +25,18 @@ SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each t
     "scale": (suites.scale, []),
     "processes": (suites.processes, ["gowalla"]),
     "questions": (suites.questions, ["ml-1m", "gowalla"]),
-    "future": (future.next_items, ["online-retail", "complete-journey", "ml-1m-half"]),
+    "plus": (accuracy.plus, NAMED),
+    "models": (accuracy.models, NAMED),
+    "parts": (accuracy.parts, NAMED),
+    "records": (accuracy.records, ["gowalla", "yelp2018"]),
+    "future": (future.next_items, LOGS),
+    "new_items": (new_items.accuracy, LOGS),
+    "widths": (widths.accuracy, ["gowalla", "yelp2018", "lastfm"]),
     "new_users": (new_users.accuracy, ["ml-1m", "lastfm", "online-retail"]),
     "nightly": (new_users.nightly, ["ml-1m", "lastfm", "online-retail"]),
 }
 FOR_EACH_MODEL = "whole", "processes", "new_users", "nightly"
-WITH_FIXED_SPLITS = "als", "whole"
+WITH_FIXED_SPLITS = "als", "whole", "records"
 MODELS = "GGCF", "GGCFPlus"
 
 

@@ -23,7 +23,7 @@ LADDERS: dict[str, list[float]] = {
     "reg_weight": [10, 30, 100, 300],
     "embedding_size": [64, 128, 256],
 }
-_ALL_OF_TRAIN = {"eval_step": 0, "final_fit": False, "eval_args": {"split": {"RS": [1, 0, 0]}}}
+ALL_OF_TRAIN = {"eval_step": 0, "final_fit": False, "eval_args": {"split": {"RS": [1, 0, 0]}}}
 _REPEATS = 3
 
 
@@ -42,12 +42,12 @@ def _race(settings: Settings, scratch: Path) -> dict[str, str]:
 
     tenth = {"split": {"RS": [0.9, 0.1, 0]}}
     tuned = climb(lambda **x: fit("ALS", eval_args=tenth, **x).valid["ndcg@20"], LADDERS)
-    goal = fit("ALS", test_file=test, **_ALL_OF_TRAIN, **tuned).test["ndcg@20"]
+    goal = fit("ALS", test_file=test, **ALL_OF_TRAIN, **tuned).test["ndcg@20"]
     for epochs in itertools.chain(range(1, 6), range(6, 12, 2), range(15, 101, 5)):
-        reached = fit("GGCFPlus", test_file=test, epochs=epochs, **_ALL_OF_TRAIN).test["ndcg@20"]
+        reached = fit("GGCFPlus", test_file=test, epochs=epochs, **ALL_OF_TRAIN).test["ndcg@20"]
         if reached >= goal:
             break
-    run = {"dataset": train, "model": "GGCFPlus", "epochs": epochs} | _ALL_OF_TRAIN
+    run = {"dataset": train, "model": "GGCFPlus", "epochs": epochs} | ALL_OF_TRAIN
     times = [
         (isolated(_measure_implicit, train, tuned)["run"], isolated(measure_run, run)["run"])
         for _ in range(_REPEATS)

@@ -6,6 +6,8 @@ data_file: ~
 valid_file: ~
 test_file: ~
 columns: ~
+item_file: ~
+item_columns: ~
 format: ~
 delimiter: ~
 quotes: ~

@@ -21,6 +21,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     had.add_argument("--history_file", metavar="CSV", help="many new users: columns user,item")
     add_list_arguments(parser)
     parser.add_argument("--include_seen", action="store_true", help="items may come again")
+    parser.add_argument("--explain", action="store_true", help="name the user's item behind a row")
     parser.add_argument(
         "--unknown",
         default="error",
@@ -37,7 +38,7 @@ def define(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     model, users = recbole_ggcf.load(options.directory), chosen_ids(options, "users")
-    rules = list_rules(options, "include_seen", "unknown", "popularity")
+    rules = list_rules(options, "include_seen", "unknown", "popularity", "explain")
     history = _read_histories(options.history_file) if options.history_file else options.history
     if history is None:
         write_lists(lambda: model.recommend_in_batches(users, **rules), options)

@@ -52,6 +52,8 @@ def _facts(result: "Run") -> Iterator[str]:
         f"{data['interactions']:,} interactions"
     )
     yield from (f"Dropped {count:,} rows {reason}" for reason, count in data["dropped"].items())
+    if data.get("new_items"):
+        yield f"{data['new_items']:,} new items have a vector from their text"
     if "split" in data:  # The results of 0.1.0 lack it.
         yield describe_protocol(config, data)
     if tuned := config.get("tuned_values"):

@@ -98,7 +98,7 @@ class ReadingDataset(Dataset):
 
 
 def file_options(config: Config) -> Options:
-    return Options(*(config[key] for key in Options._fields))
+    return Options(*(config[key] for key in Options._fields if key != "id_names"))
 
 
 def wanted_fields(config: Config) -> dict[str, Wanted]:

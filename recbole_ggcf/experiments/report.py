@@ -8,8 +8,8 @@ from recbole.evaluator import smaller_metrics
 from tabulate import tabulate
 
 from recbole_ggcf.experiments.statistics import paired_p_values
-from recbole_ggcf.experiments.trial import POPULAR_SHARE
 from recbole_ggcf.output.plots import metric_label
+from recbole_ggcf.training.fit import POPULAR_SHARE
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -20,8 +20,6 @@ from recbole_ggcf.training.configuration import RunConfig
 from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.process import borrowed_process
 
-POPULAR_SHARE = 0.2
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -119,16 +117,10 @@ def _steps(
         if trial.tested:
             if fit.go_on_to_the_test():
                 list(fit.epochs())
-            popular = _popular_items(fit)
+            popular = fit.popular_items()
             outcome.test, outcome.split = fit.test(), fit.dataset.split_facts
             outcome.popular, outcome.tail = fit.test(popular), fit.test(~popular)
     yield outcome, merit
-
-
-def _popular_items(fit: Fit) -> np.ndarray:
-    data = fit.train_data.dataset
-    places = np.argsort(-data.counts(data.iid_field), kind="stable").argsort()
-    return places < POPULAR_SHARE * (data.item_num - 1)
 
 
 def _count_parameters(model: Any) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import safetensors.numpy
 
 from recbole_ggcf.errors import DamagedFileError, InputError
 from recbole_ggcf.output.files import write_atomically
+from recbole_ggcf.serving.item_text import TextModel
 
 MODEL_FILE = "model.safetensors"
 FORMAT, VERSION = "recbole_ggcf", 2
@@ -21,6 +22,7 @@ DEFAULT_LEAN = 3.0
 _AS_JSON = "settings", "users", "items"
 _AS_ARRAYS = "user_vectors", "item_vectors", "seen_offsets", "seen_items"
 _AS_FLAGS = "seen_in_graph", "seen_is_liked"
+_TEXT_ARRAYS = "idf", "weights"
 
 
 class Scoring(NamedTuple):
@@ -28,6 +30,23 @@ class Scoring(NamedTuple):
     temperature: float  # Scores over this are logits.
     lean: float = DEFAULT_LEAN  # A history of n items leans on popularity by this over √n.
     is_distance: bool = False  # Then −log(−score) stands for the score in a logit.
+
+    def levelled(self, scores: np.ndarray) -> np.ndarray:
+        """Scores in the units in which the prior is a term."""
+        return -np.log((-scores).clip(min=1e-6)) if self.is_distance else scores
+
+    def as_sums(self, items: np.ndarray) -> np.ndarray:
+        """Items' vectors whose last column is the prior as such a term, and not as a factor."""
+        if not self.is_distance:
+            return items
+        return np.column_stack([items[:, :-1] / items[:, -1:], -np.log(items[:, -1])])
+
+    def from_sums(self, items: np.ndarray, lift: float) -> np.ndarray:
+        """Back again, with `lift` added to the prior."""
+        prior = items[:, -1:] + lift
+        if not self.is_distance:
+            return np.hstack([items[:, :-1], prior])
+        return np.hstack([items[:, :-1], np.ones_like(prior)]) * np.exp(-prior)
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,9 @@ class SavedModel:
     seen_items: np.ndarray
     seen_in_graph: np.ndarray  # For each of those, whether it was trained on.
     seen_is_liked: np.ndarray  # And whether it passed the filters on values, such as the rating.
+    text: TextModel | None = None  # These three are for a model with an item file.
+    titles: dict[str, str] = field(default_factory=dict)
+    new_items: list[int] = field(default_factory=list)  # Rows whose vectors are from their text.
 
     def number(self, setting: str) -> float:
         """0 for a setting that the model lacks, or that was yet to be fitted."""
@@ -60,15 +82,21 @@ class SavedModel:
 
     @cached_property
     def item_counts(self) -> np.ndarray:
-        """The number of training pairs of each item. One without any is noise too."""
+        """The number of training pairs of each item. One without any is noise too, or new."""
         return np.bincount(self.seen_items[self.seen_in_graph], minlength=len(self.items))
 
     def write(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in (*_AS_ARRAYS, *_AS_FLAGS)}
         arrays |= {f"weights.{name}": array for name, array in self.weights.items()}
-        texts = {name: getattr(self, name) for name in _AS_JSON} | {
-            "scoring": self.scoring._asdict()
-        }
+        texts = {name: getattr(self, name) for name in _AS_JSON}
+        texts["scoring"] = self.scoring._asdict()
+        if self.text:
+            texts |= {
+                "titles": self.titles,
+                "new_items": self.new_items,
+                "text": self.text._asdict(),
+            }
+            arrays |= {f"text.{name}": texts["text"].pop(name) for name in _TEXT_ARRAYS}
         arrays |= {
             name: np.frombuffer(json.dumps(x).encode(), np.uint8) for name, x in texts.items()
         }
@@ -101,12 +129,19 @@ class SavedModel:
             else:
                 scoring = Scoring(**json.loads(arrays.pop("scoring").tobytes()))
             fields |= {name: arrays.pop(name) for name in (*_AS_ARRAYS, *_AS_FLAGS)}
+            fields |= _item_file_fields(arrays) if "text" in arrays else {}
         except InputError:
             raise
         except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
             raise DamagedFileError(f"{path} is damaged, or is no saved model ({error}).") from None
         weights = {name.removeprefix("weights."): x for name, x in arrays.items()}
         return cls(scoring=scoring, weights=weights, **fields)
+
+
+def _item_file_fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    fields = {x: json.loads(arrays.pop(x).tobytes()) for x in ("titles", "new_items", "text")}
+    text = fields["text"] | {name: arrays.pop(f"text.{name}") for name in _TEXT_ARRAYS}
+    return fields | {"text": TextModel(**text)}
 
 
 def _scoring_of_version_1(settings: dict[str, Any]) -> Scoring:

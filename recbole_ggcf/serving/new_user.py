@@ -31,8 +31,8 @@ class NewUsers:
             biases[:, -1] = prior  # As training had it.
         self._item_biases = biases @ self._biases
         self._recency = saved.number("recency_weight"), saved.number("recency_half_life")
-        self._length = _lengths(users[:, :width]).mean()
-        self._step = float(counts.sum() / (_lengths(self._tastes) @ counts))
+        self._length = lengths(users[:, :width]).mean()
+        self._step = float(counts.sum() / (lengths(self._tastes) @ counts))
 
     def vectors(self, histories: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
         """For histories of at least one item each, oldest first, whose weights add up to 1."""
@@ -65,9 +65,9 @@ class NewUsers:
         return self._length * direction
 
 
-def _lengths(vectors: np.ndarray) -> np.ndarray:
+def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i", vectors, vectors)).clip(min=1e-20)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / _lengths(vectors)[..., None]
+    return vectors / lengths(vectors)[..., None]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recbole_ggcf.serving.format import SavedModel
-from recbole_ggcf.serving.new_user import NewUsers
+from recbole_ggcf.serving.new_user import NewUsers, lengths
 
 NO_ITEMS = np.empty(0, dtype=int)
 _A_FRESH_CLICK, _ALL_FRESH_CLICKS = 0.1, 0.3  # The least shares of a known user's history.
@@ -20,15 +20,18 @@ class Visitor(NamedTuple):
 
 
 class Queries:
-    """The catalogue holds the trained items. Its last column is log(1 + count), in score units."""
+    """The catalogue holds trained and new items. Its last column is log(1 + count), as a score."""
 
     def __init__(self, saved: SavedModel) -> None:
-        self._saved, self.trained = saved, np.flatnonzero(saved.item_counts)
-        self._counts = saved.item_counts[self.trained]
+        self._saved, self.served = (
+            saved,
+            np.union1d(np.flatnonzero(saved.item_counts), saved.new_items).astype(int),
+        )
+        self._counts = saved.item_counts[self.served]
         popularity = (saved.scoring.temperature * np.log1p(self._counts)).astype(np.float32)
-        self.catalogue = np.column_stack([saved.item_vectors[self.trained], popularity])
+        self.catalogue = np.column_stack([saved.item_vectors[self.served], popularity])
         self._place = np.full(len(saved.items), -1)
-        self._place[self.trained] = np.arange(len(self.trained))
+        self._place[self.served] = np.arange(len(self.served))
         # Weights on the prior and on popularity. A prior with a trend gives the lately popular.
         trend, prior = saved.number("trend_weight"), saved.number("prior_weight")
         on_prior, on_popularity = (1, max(trend - prior, 0)) if trend else (0, 1)
@@ -52,7 +55,7 @@ class Queries:
             is_trained = 0 <= user < len(saved.user_vectors) and saved.is_trained_user[user]
             if is_trained and not len(clicks):
                 vectors[row, :-1] = saved.user_vectors[user]
-            elif len(history := _in_order(self._known_items(user, liked=True), clicks)):
+            elif len(history := self.history(visitors[row])):
                 rows.append(row)
                 histories.append(history)
                 weights.append(_weights(np.isin(history, clicks)))
@@ -62,6 +65,24 @@ class Queries:
         if rows:
             vectors[rows, :-1] = self._new_users.vectors(histories, weights)
         return vectors
+
+    def history(self, visitor: Visitor) -> np.ndarray:
+        return _in_order(self._known_items(visitor.row, liked=True), visitor.clicks)
+
+    def reasons(self, visitor: Visitor, items: np.ndarray) -> np.ndarray:
+        """For each of these items, the most similar one of the visitor's own, or -1."""
+        if not (len(history := self.history(visitor)) and len(items)):
+            return np.full(len(items), -1)
+        return history[(self.directions[items] @ self.directions[history].T).argmax(axis=1)]
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        """Unit vectors of taste. A new item's is a guess, and as much shorter as it is unsure."""
+        scoring = self._saved.scoring
+        tastes = scoring.as_sums(self.catalogue[:, :-1])[:, : scoring.taste_columns]
+        norms = lengths(tastes)
+        floor = np.where(self._counts, 0, norms[self._counts > 0].mean()).astype(np.float32)
+        return tastes / np.maximum(norms, floor)[:, None]
 
     def seen(self, visitor: Visitor) -> np.ndarray:
         return np.concatenate([self._known_items(visitor.row), visitor.clicks])

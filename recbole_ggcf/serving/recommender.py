@@ -6,22 +6,25 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recbole_ggcf.errors import InputError
 from recbole_ggcf.serving.export import export_vectors
-from recbole_ggcf.serving.format import SavedModel
+from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
 from recbole_ggcf.serving.ids import Ids, Numbering, as_list, as_text
+from recbole_ggcf.serving.new_items import with_items, with_their_share
 from recbole_ggcf.serving.new_user import unit
-from recbole_ggcf.serving.queries import Queries, Visitor
+from recbole_ggcf.serving.queries import NO_ITEMS, Queries, Visitor
 from recbole_ggcf.serving.ranking import Score, batches, best_columns
 
 logger = logging.getLogger(__name__)
 
 NEW_USER = "new"
 UNKNOWN = "error", "skip", "popular"
+Columns = dict[str, np.ndarray]
 
 
 def load(path: str | os.PathLike[str]) -> "Recommender":
@@ -32,13 +35,13 @@ def load(path: str | os.PathLike[str]) -> "Recommender":
 class Recommender:
     """A trained model, which may serve many threads at once.
 
-    `users` and `items` are those that it was trained on. Their score is their vectors' product.
+    `users` and `items` are those that have a vector. Their score is their vectors' product.
     """
 
     def __init__(self, saved: SavedModel) -> None:
         self._saved, self.settings, self._queries = saved, saved.settings, Queries(saved)
         self.users = [saved.users[row] for row in np.flatnonzero(saved.is_trained_user).tolist()]
-        self.items = [saved.items[row] for row in self._queries.trained.tolist()]
+        self.items = [saved.items[row] for row in self._queries.served.tolist()]
         self._users = Numbering("user", saved.users)
         self._items = Numbering("item", self.items, all_ids=saved.items)
 
@@ -48,7 +51,7 @@ class Recommender:
 
     @cached_property
     def item_vectors(self) -> np.ndarray:
-        return self._saved.item_vectors[self._queries.trained]
+        return self._saved.item_vectors[self._queries.served]
 
     def recommend(
         self,
@@ -59,9 +62,10 @@ class Recommender:
         include_seen: bool = False,
         unknown: str = "error",
         popularity: float = 0.0,
+        explain: bool = False,
     ) -> pd.DataFrame:
         """The best k items for some or all users: columns user, item, rank, score."""
-        rules = k, candidates, exclude, include_seen, unknown, popularity
+        rules = k, candidates, exclude, include_seen, unknown, popularity, explain
         return _joined(self.recommend_in_batches(users, *rules))
 
     def recommend_in_batches(
@@ -73,11 +77,12 @@ class Recommender:
         include_seen: bool = False,
         unknown: str = "error",
         popularity: float = 0.0,
+        explain: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """The rows of `recommend`, for more users than fit in memory at once."""
         visitors = self._visitors(self._saved.users if users is None else users, unknown)
         kept = [x for x in visitors if x.row >= 0 or unknown == "popular"]
-        return self._lists(kept, k, candidates, exclude, include_seen, popularity)
+        return self._lists(kept, k, candidates, exclude, include_seen, popularity, explain)
 
     def recommend_for(
         self,
@@ -89,6 +94,7 @@ class Recommender:
         include_seen: bool = False,
         unknown: str = "error",
         popularity: float = 0.0,
+        explain: bool = False,
     ) -> pd.DataFrame:
         """The same for someone who has had these items: a new user, or `user` since training.
 
@@ -106,16 +112,17 @@ class Recommender:
             asked = [(visitors[0], [] if history is None else history)]
         strict = _is_strict(unknown)
         visitors = [x._replace(clicks=self._items.known_rows(ids, strict)) for x, ids in asked]
-        return _joined(self._lists(visitors, k, candidates, exclude, include_seen, popularity))
+        rules = k, candidates, exclude, include_seen, popularity, explain
+        return _joined(self._lists(visitors, *rules))
 
     def similar_items(
         self, items: Ids, k: int = 10, candidates: Ids = None, exclude: Ids = None
     ) -> pd.DataFrame:
         """The k other items with the largest cosine: columns item, similar, rank, score."""
-        rows, vectors = self._items.rows(items, strict=True), self._directions
+        rows, vectors = self._items.rows(items, strict=True), self._queries.directions
 
         def ask(batch: slice) -> tuple[Score, list[np.ndarray]]:
-            return lambda others: vectors[rows[batch]] @ others.T, list(rows[batch, None])
+            return lambda others: unit(vectors[rows[batch]]) @ others.T, list(rows[batch, None])
 
         tables = self._rank(
             self._items.ids[rows], ask, vectors, k, self._allowed(candidates, exclude)
@@ -126,6 +133,20 @@ class Recommender:
         """The items of a user that passed the filters, oldest first if the run read times."""
         saved, entries = self._saved, self._saved.entries_of(*self._users.rows([user], strict=True))
         return [saved.items[row] for row in saved.seen_items[entries][saved.seen_is_liked[entries]]]
+
+    def add_items(self, table: Any) -> None:
+        """Give new items a vector from their text, in place. A trained item gets only its title."""
+        if not (text := self._saved.text):
+            raise InputError("To place items by their text, train the model with --item_file.")
+        saved = with_their_share(with_items(self._saved, text.table_of(table)))
+        self.__dict__ = Recommender(saved).__dict__
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As a new file for `load`, or as `model.safetensors` in a folder that lacks one."""
+        file = Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
+        if file.exists():
+            raise InputError(f"{file} exists, and we overwrite nothing.")
+        self._saved.write(file)
 
     def export(self, path: str | os.PathLike[str], exact_ids: bool = False) -> None:
         """Write the ids and vectors as .npz, .parquet or .csv."""
@@ -146,6 +167,7 @@ class Recommender:
         exclude: Ids,
         include_seen: bool,
         popularity: float,
+        explain: bool,
     ) -> Iterator[pd.DataFrame]:
         if not (isinstance(popularity, numbers.Real) and abs(popularity) < 1e6):
             raise InputError(f"popularity must be a number such as -0.5 or 1, not {popularity!r}.")
@@ -157,9 +179,8 @@ class Recommender:
             return partial(self._queries.scores, vectors), seen
 
         names = np.array([visitor.name for visitor in visitors], dtype=object)
-        return self._rank(
-            names, ask, self._queries.catalogue, k, self._allowed(candidates, exclude)
-        )
+        allowed, explained = self._allowed(candidates, exclude), visitors if explain else None
+        return self._rank(names, ask, self._queries.catalogue, k, allowed, explained)
 
     def _allowed(self, candidates: Ids, exclude: Ids) -> np.ndarray:
         allowed = np.full(len(self.items), candidates is None)
@@ -178,6 +199,7 @@ class Recommender:
         vectors: np.ndarray,
         k: int,
         allowed: np.ndarray,
+        explained: list[Visitor] | None = None,
     ) -> Iterator[pd.DataFrame]:
         """`ask` gives a batch's way to score, and for each query the items that it must not get."""
         if not isinstance(k, numbers.Integral) or k < 1:
@@ -187,13 +209,22 @@ class Recommender:
             rows, items, ranks, scores = best_columns(*ask(batch), vectors, int(k), allowed)
             is_answered[batch][rows] = True
             columns = {"user": names[batch][rows], "item": self._items.ids[items]}
-            yield pd.DataFrame(columns | {"rank": ranks, "score": scores})
+            columns |= {"rank": ranks, "score": scores} | self._titled("title", columns["item"])
+            if explained is not None:
+                columns |= self._reasons(explained[batch], rows, items)
+            yield pd.DataFrame(columns)
         if len(left := names[~is_answered]):
             logger.warning("No unseen item is left for %d of them, such as %r.", len(left), left[0])
 
-    @cached_property
-    def _directions(self) -> np.ndarray:
-        return unit(self.item_vectors[:, : self._saved.scoring.taste_columns])
+    def _reasons(self, visitors: list[Visitor], rows: np.ndarray, items: np.ndarray) -> Columns:
+        lists = np.split(items, rows.searchsorted(np.arange(1, len(visitors))))
+        reasons = np.concatenate([NO_ITEMS, *map(self._queries.reasons, visitors, lists)])
+        ids = np.where(reasons >= 0, self._items.ids[reasons], "")
+        return {"because": ids} | self._titled("because_title", ids)
+
+    def _titled(self, column: str, ids: np.ndarray) -> Columns:
+        titles = self._saved.titles
+        return {column: np.array([titles.get(x, "") for x in ids], object)} if titles else {}
 
 
 def _is_strict(unknown: str) -> bool:

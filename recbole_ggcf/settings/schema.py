@@ -61,6 +61,8 @@ class Files(TypedDict, total=False):
     test_file: Annotated[Text, "Your own test pairs"]
     valid_file: Annotated[Text, "Your own validation pairs, beside a test file"]
     columns: Annotated[Text | list[str], "user=buyer,item=isbn, or in order user,item,_,time"]
+    item_file: Annotated[Text, "A table of items: an id, a title and any other text or categories"]
+    item_columns: Annotated[Text | list[str], "item=sku,title=name, or in order item,title,genres"]
     format: Annotated[Literal["lists", "jsonl", None], "lists: a user and their items on each line"]
     encoding: Annotated[Annotated[str, AfterValidator(codecs.lookup)] | None, "If not UTF-8"]
     delimiter: Annotated[Text, "What splits the cells, if the header does not show it"]

@@ -19,7 +19,8 @@ DATE = re.compile(r"\d{4}-\d\d[^,\])]*")  # As the bound of an interval.
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "~": None}
 _TEXT_KEYS = re.compile(
-    r"dataset|model|columns|delimiter|quotes|sheet|start_from|ip|.*_(file|path|dir|FIELD|separator|format)"
+    r"dataset|model|(item_)?columns|delimiter|quotes|sheet|start_from|ip"
+    r"|.*_(file|path|dir|FIELD|separator|format)"
 )
 _BOUND = rf"\s*(-?inf|[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|{DATE.pattern})\s*"
 

@@ -81,8 +81,9 @@ class FolderCheckpoints(Checkpoints):
         is_due = time.monotonic() - self._written > _SECONDS_AT_RISK
         if not (is_due or trainer.history[-1]["valid"] or trainer.is_finished):
             return
-        if is_best := trainer.best_epoch == len(trainer.history):
-            self.before_best()
+        is_best = trainer.best_epoch == len(trainer.history)
+        if is_best and (trainer.history[-1]["valid"] or not trainer.is_finished):
+            self.before_best()  # Otherwise the run is about to save the same model.
         more = {"history": trainer.history, "best_epoch": trainer.best_epoch}
         path = self.best if is_best else self.last
         write_checkpoint(trainer, path, len(trainer.history) - 1, **more, seconds=self.seconds)

@@ -28,6 +28,7 @@ from recbole_ggcf.training.distributed.team import team_size
 
 Files = Iterable[str | Path] | str | Path
 
+_FOR_NAMED_SETS_TOO = {"encoding", "item_file", "item_columns"}
 _CACHES = "save_dataset", "dataset_save_path", "save_dataloaders", "dataloaders_save_path"
 
 
@@ -68,8 +69,9 @@ def configure(given: Mapping[str, Any]) -> Config:
     given = {"model": "GGCF", "dataset": "ml-100k"} | dict(given)
     model_class = find_model(given["model"])
     check_keys(given, known_keys(model_class), model_class.__name__)
-    if isinstance(given.get("columns"), str):
-        given["columns"] = [entry.strip() for entry in given["columns"].split(",")]
+    for key in "columns", "item_columns":
+        if isinstance(given.get(key), str):
+            given[key] = [entry.strip() for entry in given[key].split(",")]
     given |= _locate(given)
     config = RunConfig(given | {"split": _split(given)})
     if config["start_from"]:  # What the user left open follows the share of new pairs.
@@ -153,11 +155,11 @@ def _locate(given: Mapping[str, Any]) -> dict[str, Any]:
     elif not is_name and is_table:
         given = {**given, "data_file": path}
     elif not given.get("data_file"):
-        for key in filter(given.get, schema.Files.__annotations__.keys() - {"encoding"}):
+        for key in filter(given.get, schema.Files.__annotations__.keys() - _FOR_NAMED_SETS_TOO):
             raise InputError(f"{key} needs the path of a file as the data set, not {path}.")
     if given.get("valid_file") and not given.get("test_file"):
         raise InputError("valid_file needs a test_file too.")
-    files = filter(given.get, OWN_FILES)
+    files = filter(given.get, (*OWN_FILES, "item_file"))
     return found | {key: str(Path(given[key]).expanduser().absolute()) for key in files}
 
 

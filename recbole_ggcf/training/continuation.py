@@ -65,7 +65,7 @@ def take_weights(model: Any, saved: SavedModel, train: InteractionDataset) -> No
             weight[...] = old
         for side, table in tables.items():
             old_table, old = np.split(old, [len(rows[side])])
-            table[rows[side][is_kept[side]]] = old_table[is_kept[side]]
+            table[rows[side][is_kept[side]]] = old_table[np.flatnonzero(is_kept[side])]
     go_on_from(state, {side: rows[side][is_kept[side]] for side in sides}, model, train)
 
 

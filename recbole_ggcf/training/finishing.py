@@ -8,15 +8,16 @@ from recbole.config import Config
 from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.ops.allocator import release_freed_memory
-from recbole_ggcf.serving.format import MODEL_FILE, SavedModel
+from recbole_ggcf.serving.format import DEFAULT_LEAN, MODEL_FILE, SavedModel
 from recbole_ggcf.training.fit import Fit
+from recbole_ggcf.training.item_file import ItemFile
 from recbole_ggcf.training.lean import choose_lean
 from recbole_ggcf.training.popular import choose_half_life, metrics_of_lists
 from recbole_ggcf.training.progress import logger, with_progress
-from recbole_ggcf.training.saving import Saver, vectors_of
+from recbole_ggcf.training.saving import Saver, vectors_of, write_or_remove
 
 
-def finish(fit: Fit, folder: Path) -> dict[str, Any]:
+def finish(fit: Fit, item_file: ItemFile | None, folder: Path) -> dict[str, Any]:
     """Returns what `result.json` tells of all this."""
     unsettled = stored_settings(fit.config)
     fit.settle_ranking()
@@ -24,7 +25,7 @@ def finish(fit: Fit, folder: Path) -> dict[str, Any]:
         fit.checkpoints.amend_best(config=settings)
     release_freed_memory()
     is_served = vectors_of(fit.model) is not None
-    scoring = _scoring(fit) if is_served else {}
+    lean = _choose_for_serving(fit, item_file) if is_served else DEFAULT_LEAN
     half_life = choose_half_life(fit.config, fit.train_data, fit.valid_data)
 
     if fit.go_on_to_the_test():
@@ -40,21 +41,25 @@ def finish(fit: Fit, folder: Path) -> dict[str, Any]:
     if settings["final_fit"] and len(fit.train_data.dataset) < len(fit.dataset):
         ranking = fit.go_on_with_all_rows()
         list(with_progress(fit, "Final fit"))
-    if is_served:
-        Saver(fit, settings | ranking).save(folder / MODEL_FILE, **scoring)
-    else:
-        (folder / MODEL_FILE).unlink(missing_ok=True)
-    return findings | {"config": settings, "is_served": (folder / MODEL_FILE).exists()}
+    saved = Saver(fit, settings | ranking).snapshot(lean) if is_served else None
+    if saved and item_file:
+        saved = item_file.added_to(saved)
+        findings["data"]["new_items"] = len(saved.new_items)
+    write_or_remove(saved, folder / MODEL_FILE)
+    return findings | {"config": settings, "is_served": saved is not None}
 
 
-def _scoring(fit: Fit) -> dict[str, float]:
-    if start := fit.config["start_from"]:
-        return {"lean": SavedModel.find(Path(start)).scoring.lean}
-    if not fit.valid_data or not (saved := Saver(fit).snapshot()):
-        return {}
-    return {
-        "lean": choose_lean(saved, pairs_of(fit.valid_data.dataset)[1:, 1:], fit.config["seed"])
-    }
+def _choose_for_serving(fit: Fit, item_file: ItemFile | None) -> float:
+    """The item file's share of the lists, and the lean, which is returned."""
+    start = fit.config["start_from"]
+    lean = SavedModel.find(Path(start)).scoring.lean if start else DEFAULT_LEAN
+    if not (fit.valid_data and (item_file or not start) and (saved := Saver(fit).snapshot())):
+        return lean
+    valid = pairs_of(fit.dataset.parts[1])[1:, 1:]
+    if item_file:
+        item_file.choose_share(saved, valid)
+    known = pairs_of(fit.valid_data.dataset)[1:, 1:]
+    return lean if start else choose_lean(saved, known, fit.config["seed"])
 
 
 def _wants_final_fit(config: Config) -> bool:

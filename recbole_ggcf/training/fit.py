@@ -29,6 +29,7 @@ from recbole_ggcf.training.memory import require_room
 from recbole_ggcf.training.node_rows import Earlier
 from recbole_ggcf.training.ranking_weights import RankingSearch
 
+POPULAR_SHARE = 0.2
 _GOING_ON: dict[str, Any] = {
     "eval_step": 0,
     "init_rounds": 0,
@@ -116,6 +117,12 @@ class Fit:
         """The metrics on the test pairs, or on those whose item is marked in `items`."""
         data = self.test_data
         return self._evaluate(data if items is None else _only(data, data.iid_field, items))
+
+    def popular_items(self) -> np.ndarray:
+        """Marks those with the most training pairs. The others are the long tail."""
+        data = self.train_data.dataset
+        places = np.argsort(-data.counts(data.iid_field), kind="stable").argsort()
+        return places < POPULAR_SHARE * (data.item_num - 1)
 
     def _evaluate(self, data: Any) -> dict[str, float]:
         utils.init_seed(self.config["seed"], self.config["reproducibility"])  # For sampled modes.

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 LOCK = ".lock"
 # These may change between an interruption and the rest; the data has its own fingerprint.
-_PLACES = "data_path", "data_file", "valid_file", "test_file", "checkpoint_dir", "show_progress"
+_PLACES = "data_path", "data_file", "valid_file", "test_file", "item_file", "checkpoint_dir"
 
 
 def new_folder(parent: Path, *words: str) -> Path:
@@ -65,7 +65,9 @@ def without_places(config: Config) -> dict[str, Any]:
     """The settings that decide a result, as JSON gives them back."""
     settings = stored_settings(config).items()
     return json.loads(
-        json.dumps({k: x for k, x in settings if k not in (*_PLACES, "expected_data")})
+        json.dumps(
+            {k: x for k, x in settings if k not in (*_PLACES, "show_progress", "expected_data")}
+        )
     )
 
 

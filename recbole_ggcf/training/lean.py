@@ -21,32 +21,33 @@ def choose_lean(saved: SavedModel, valid: sp.csr_array, seed: int) -> float:
     The winner is the best on average among those that are not below popularity at any length.
     """
     queries = Queries(replace(saved, scoring=saved.scoring._replace(lean=0)))
-    random, valid = np.random.default_rng(seed), valid[:, queries.trained]
-    count = np.clip(_MOST_SCORES // len(queries.trained), _FEWEST_USERS, _MOST_USERS)
+    random, valid = np.random.default_rng(seed), valid[:, queries.served]
+    count = np.clip(_MOST_SCORES // len(queries.served), _FEWEST_USERS, _MOST_USERS)
     users = random.permutation(np.flatnonzero(np.diff(valid.indptr)))[:count]
-    if len(users) < _FEWEST_USERS or len(queries.trained) <= 2 * _TOP:
+    if len(users) < _FEWEST_USERS or len(queries.served) <= 2 * _TOP:
         return saved.scoring.lean
-    answers, popularity = valid[users].toarray(), queries.catalogue[:, -1]
+    answers, popularity = valid[users], queries.catalogue[:, -1]
     entries = map(saved.entries_of, users)
     had = [random.permutation(saved.seen_items[x][saved.seen_in_graph[x]]) for x in entries]
     gains = []
     for length in _LENGTHS:
-        histories = [queries.trained.searchsorted(items[:length]) for items in had]
+        histories = [queries.served.searchsorted(items[:length]) for items in had]
         vectors = queries.vectors([Visitor("", clicks=x) for x in histories])
-        scores = queries.scores(vectors, queries.catalogue)
-        if saved.scoring.is_distance:
-            scores = -np.log((-scores).clip(min=1e-6))
+        scores = saved.scoring.levelled(queries.scores(vectors, queries.catalogue))
         closed = np.zeros_like(scores)
         for row, history in enumerate(histories):
             closed[row, history] = -np.inf
         scores += closed
-        found = [_ndcg(scores + lean / length**0.5 * popularity, answers) for lean in _LEANS]
-        gains.append(np.array(found) - _ndcg(closed + popularity, answers))
+        lists = (top_k(scores + lean / length**0.5 * popularity, _TOP) for lean in _LEANS)
+        found = np.array([ndcg(x, answers) for x in lists])
+        gains.append(found - ndcg(top_k(closed + popularity, _TOP), answers))
     mean, is_safe = np.mean(gains, axis=0), np.min(gains, axis=0) >= 0
     return _LEANS[np.where(is_safe, mean, -np.inf).argmax()] if is_safe.any() else _LEANS[-1]
 
 
-def _ndcg(scores: np.ndarray, answers: np.ndarray) -> float:
+def ndcg(lists: np.ndarray, answers: sp.csr_array) -> float:
+    """The mean over rows of ten items each."""
     discounts = 1 / np.log2(np.arange(2, _TOP + 2))
     ideal = discounts.cumsum()[answers.sum(axis=1).clip(max=_TOP) - 1]
-    return float(np.mean(np.take_along_axis(answers, top_k(scores, _TOP), 1) @ discounts / ideal))
+    hits = answers[np.arange(len(lists)).repeat(_TOP), lists.ravel()].reshape(lists.shape)
+    return float(np.mean(hits @ discounts / ideal))

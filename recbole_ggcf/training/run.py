@@ -30,6 +30,7 @@ from recbole_ggcf.training.fit import Fit
 from recbole_ggcf.training.folder import locked, new_folder, read_json, write_json
 from recbole_ggcf.training.geometry import plot_geometry
 from recbole_ggcf.training.inputs import as_files, copies_in_scratch, set_tables_aside
+from recbole_ggcf.training.item_file import ItemFile
 from recbole_ggcf.training.process import borrowed_process
 from recbole_ggcf.training.progress import logger, logging_to, with_progress, with_tensorboard
 from recbole_ggcf.training.run_folder import LOG, RESULT, SETTINGS
@@ -106,7 +107,7 @@ def resume(directory: str | os.PathLike[str], model: str | type | None = None) -
             with locked(folder), _working(run_folder.stored_config(folder, model), folder) as fit:
                 fit.checkpoints.load_best(fit.trainer)
                 fit.best_epoch, fit.valid = run.best_epoch, run.valid
-                finish(fit, folder)
+                finish(fit, _item_file(fit), folder)
         return run
     if not (folder / SETTINGS).exists():
         raise InputError(f"There is no run to resume in {folder}: it has no {SETTINGS}.")
@@ -141,12 +142,14 @@ def _run(config: Config, folder: Path) -> Run:
         checkpoints, title = fit.checkpoints, f"{config['model']} on {config['dataset']}"
         if vectors_of(fit.model):
             checkpoints.before_best = partial(Saver(fit).save, folder / MODEL_FILE)
-        elif config["final_fit"] is True:
-            raise InputError("final_fit makes a model to serve, and that takes one with vectors.")
+        elif config["final_fit"] is True or config["item_file"]:
+            key = "item_file" if config["item_file"] else "final_fit"
+            raise InputError(f"{key} is for a model to serve, and that takes one with vectors.")
+        item_file = _item_file(fit)
         list(with_tensorboard(with_progress(fit, config["model"]), fit, folder))
         checkpoints.before_best, epochs = lambda: None, len(fit.trainer.history)
         plot_curve(folder / "curve.png", title, fit.trainer)
-        findings = _geometry(fit, folder, title) | finish(fit, folder)
+        findings = _geometry(fit, folder, title) | finish(fit, item_file, folder)
         run = Run(
             directory=folder,
             model=config["model"],
@@ -162,6 +165,10 @@ def _run(config: Config, folder: Path) -> Run:
         write_json(folder / RESULT, {k: x for k, x in asdict(run).items() if k != "directory"})
         (folder / LAST).unlink(missing_ok=True)
     return run
+
+
+def _item_file(fit: Fit) -> ItemFile | None:
+    return ItemFile(fit.dataset) if fit.config["item_file"] else None
 
 
 def _geometry(fit: Fit, folder: Path, title: str) -> dict[str, Any]:

@@ -71,16 +71,20 @@ class Saver:
             scoring=Scoring(width, float(temperature), lean, bool(self._settings.get("distance"))),
             weights={name: x[real_rows(name, x, model)] for name, x in weights.items()},
             user_vectors=users,
-            item_vectors=items,
+            item_vectors=np.pad(items, [(0, len(self._seen["items"]) - len(items)), (0, 0)]),
             **self._seen,
         )
 
-    def save(self, path: Path, **scoring: float) -> None:
-        if saved := self.snapshot(**scoring):
-            release_freed_memory()
-            saved.write(path)
-        else:
-            path.unlink(missing_ok=True)
+    def save(self, path: Path) -> None:
+        write_or_remove(self.snapshot(), path)
+
+
+def write_or_remove(saved: SavedModel | None, path: Path) -> None:
+    release_freed_memory()
+    if saved:
+        saved.write(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _give_the_scores(users: Any, items: Any, scores: torch.Tensor) -> bool:
@@ -95,9 +99,10 @@ def _seen_items(fit: Fit) -> dict[str, Any]:
     """Each user's items: the rows that were split, and those that a filter dropped."""
     data, train, dropped = fit.dataset, fit.train_data.dataset, fit.dataset.dropped_pairs
     fields = data.uid_field, data.iid_field
-    # Under the future split, the model has no row for an item that only comes later.
+    # Under the future split, an item that only comes later can get a vector only from its text.
+    numbering = data if fit.config["item_file"] else train
     users = pd.Index(data.field2id_token[fields[0]][1:], dtype=object)
-    items = pd.Index(train.field2id_token[fields[1]][1:], dtype=object)
+    items = pd.Index(numbering.field2id_token[fields[1]][1:], dtype=object)
     users = users.append(pd.Index(dropped[fields[0]].unique(), dtype=object).difference(users))
     user, item = (data.inter_feat[field].numpy().astype(np.int32) - 1 for field in fields)
     (trained := pairs_of(train)).resize(data.user_num, data.item_num)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection, Sequence
 
-from recbole_ggcf.data.files.table import Table
+from recbole_ggcf.data.files.table import Options, Table
 from recbole_ggcf.errors import InputError
 
+_ROLES, ITEM_ROLES = ("user", "item", "rating", "time"), ("item", "title")
 _ID_NOUNS = {
     "user": "user customer client member reviewer visitor account person listener reader buyer "
     "household shopper",
@@ -47,23 +48,36 @@ def in_order(columns: Sequence[str] | None) -> Sequence[str]:
     return () if not columns or any("=" in entry for entry in columns) else columns
 
 
-def is_header(cells: Sequence[str], columns: Sequence[str] | None) -> bool:
-    """Whether these cells name both a user and an item."""
-    chosen = _chosen_headers(columns)
-    return all(_candidates(cells, role, chosen.get(role)) for role in ("user", "item"))
+def is_header(cells: Sequence[str], options: Options) -> bool:
+    """Whether these cells name both a user and an item, or in a table of items, the id."""
+    return not _missing_roles(cells, options)
 
 
-def missing_role(source: str, names: Sequence[str], columns: Sequence[str] | None) -> str:
-    chosen = _chosen_headers(columns)
-    roles = [role for role in ("user", "item") if not _candidates(names, role, chosen.get(role))]
-    return _no_column(source, " and no ".join(roles), names)
+def missing_role(source: str, names: Sequence[str], options: Options) -> str:
+    return _no_column(source, " and no ".join(_missing_roles(names, options)), names)
+
+
+def _missing_roles(names: Sequence[str], options: Options) -> list[str]:
+    if options.id_names:
+        return [] if item_id_places(names, options) else ["item"]
+    chosen = chosen_headers(options.columns)
+    return [role for role in ("user", "item") if not _candidates(names, role, chosen.get(role))]
+
+
+def item_id_places(names: Sequence[str], options: Options) -> list[int]:
+    """In a table of items, where `product_id` is the id and `product` a text."""
+    if chosen := chosen_headers(options.columns, ITEM_ROLES).get("item"):
+        return _named(names, chosen)
+    found = _candidates(names, "item")
+    found = [place for place in found if plain(names[place]).endswith("id")] or found
+    return found or next(filter(None, (_named(names, x) for x in options.id_names)), [])
 
 
 def find_roles(
     table: Table, roles: Collection[str], columns: Sequence[str] | None
 ) -> dict[str, int]:
     """The place of each role's column. Where two could fill it, the user must choose."""
-    names, chosen = in_order(columns) or table.names, _chosen_headers(columns)
+    names, chosen = in_order(columns) or table.names, chosen_headers(columns)
     if len(names) > len(table.names):
         raise InputError(f"{table.source} has fewer than the {len(names)} columns of --columns.")
     places = {}
@@ -90,7 +104,7 @@ def find_roles(
 
 def seems_to_have(table: Table, role: str, columns: Sequence[str] | None) -> bool:
     names = in_order(columns) or table.names
-    return role in _chosen_headers(columns) or bool(_candidates(names, role))
+    return role in chosen_headers(columns) or bool(_candidates(names, role))
 
 
 def find_column(table: Table, name: str, columns: Sequence[str] | None) -> int:
@@ -112,7 +126,7 @@ def _named(names: Sequence[str], wanted: str) -> list[int]:
     return exact or [place for place, name in enumerate(names) if plain(name) == plain(wanted)]
 
 
-def _chosen_headers(columns: Sequence[str] | None) -> dict[str, str]:
+def chosen_headers(columns: Sequence[str] | None, roles: Sequence[str] = _ROLES) -> dict[str, str]:
     chosen = {}
     for entry in () if in_order(columns) else columns or ():
         key, _, name = entry.partition("=")
@@ -121,10 +135,10 @@ def _chosen_headers(columns: Sequence[str] | None) -> dict[str, str]:
                 "There is no weight column: weights did not help, so each pair counts once. "
                 "To leave weak pairs out, use --columns rating=NAME --min_rating X."
             )
-        if not (name and (role := role_of(key))):
+        if not name or (role := role_of(key) or plain(key)) not in roles:
             raise InputError(
                 f"Cannot understand {entry!r} in --columns: "
-                f"the roles are user, item, rating and time. {HOW}"
+                f"the roles are {', '.join(roles[:-1])} and {roles[-1]}. {HOW}"
             )
         chosen[role] = name
     return chosen

@@ -96,9 +96,9 @@ def _read_spreadsheet(file: IO[bytes], source: str, options: Options) -> Table:
         raise InputError(f"The sheets of {source} are: {', '.join(names)}. Name one with --sheet.")
     sheet = sheets[chosen[0]]
     rows = sheet[:HEAD_ROWS].to_numpy().tolist()
-    if not (top := find_top(rows, options.columns)):
+    if not (top := find_top(rows, options)):
         fullest = min(rows[:20], key=lambda row: row.count(""))
-        raise InputError(f"{missing_role(source, fullest, options.columns)} {HOW}")
+        raise InputError(f"{missing_role(source, fullest, options)} {HOW}")
     cells = pa.Table.from_pandas(sheet.mask(sheet == "")[top.number :], preserve_index=False)
     return as_table(source, rows, top, cells, options.columns)
 
@@ -109,7 +109,7 @@ def _read_matrix(file: IO[bytes], source: str, options: Options) -> Table:
 
 Reader = Callable[[IO[bytes], str, Options], Table]
 _READERS: dict[str, Reader] = {
-    ".inter": _read_atomic,
+    **dict.fromkeys([".inter", ".item"], _read_atomic),
     ".npz": _read_matrix,
     **dict.fromkeys([".parquet", ".pq"], _read_parquet),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], text.read_json),

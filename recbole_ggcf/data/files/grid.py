@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recbole_ggcf.data.files.columns import in_order, is_header, role_of
-from recbole_ggcf.data.files.table import Table
+from recbole_ggcf.data.files.table import Options, Table
 
 HEAD_ROWS = 200  # The table must start within these.
 MISSING = "", "na", "n/a", "nan", "null", "none"
@@ -25,12 +25,14 @@ class Top(NamedTuple):
     is_header: bool
 
 
-def find_top(rows: Rows, columns: Sequence[str] | None) -> Top | None:
+def find_top(rows: Rows, options: Options) -> Top | None:
     """The header, or else the first row that has the columns that the user listed."""
-    for number, cells in enumerate(rows):
-        if is_header(cells, columns):
+    # In a table of items, one cell makes a header, and a category such as Book could be that cell.
+    is_listed = options.id_names and in_order(options.columns)
+    for number, cells in enumerate(rows[:1] if is_listed else rows):
+        if is_header(cells, options):
             return Top(number, cells, is_header=True)
-    listed = in_order(columns)
+    listed = in_order(options.columns)
     for number, cells in enumerate(rows if listed else ()):
         if len(cells) >= len(listed) and _filled(cells) > 1:
             return Top(number, cells, _holds_names(cells, rows[number + 1 :], listed))

@@ -16,6 +16,7 @@ class Options(NamedTuple):
     quotes: str | None = None
     sheet: str | None = None
     time_format: str | None = None
+    id_names: Sequence[str] = ()  # Only for a table of items: more names that its id may have.
 
 
 class Table(NamedTuple):

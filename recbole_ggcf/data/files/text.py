@@ -33,12 +33,12 @@ def read_delimited(file: IO[bytes], source: str, options: Options) -> Table:
     text = decode(file, source, options.encoding)
     given = _SPELLED_OUT.get(options.delimiter or "", options.delimiter)
     heads = {x: first_rows(text, x, options.quotes) for x in ([given] if given else DELIMITERS)}
-    tops = {x: top for x, rows in heads.items() if (top := find_top(rows, options.columns))}
+    tops = {x: top for x, rows in heads.items() if (top := find_top(rows, options))}
     if not tops:
         widest = max((row for rows in heads.values() for row in rows[:20]), key=len)
         problem = f"{source} has fewer columns than --columns lists."
         if not options.columns or "=" in options.columns[0]:
-            problem = f"{missing_role(source, widest, options.columns)} {HOW}"
+            problem = f"{missing_role(source, widest, options)} {HOW}"
         raise InputError(f"{problem} {_OTHER_LAYOUTS}" if len(widest) == 1 else problem)
     even = [x for x, top in tops.items() if _is_even(heads[x][top.number :])]
     if len(even) > 1:
