@@ -42,7 +42,8 @@ class SoftmaxLoss(Loss):
 
     def __init__(self, config: Config, pairs: sp.csr_array) -> None:
         super().__init__(config, pairs)
-        self.entropy = CrossEntropy(pairs, config["softmax_items"], config["history_exponent"])
+        settings = config["softmax_items"], config["history_exponent"]
+        self.entropy = CrossEntropy(pairs, *settings, on_gpu=config["device"].type != "cpu")
 
     def __call__(self, model: "GGCF", users: Tensor, items: Tensor) -> Tensor:
         link = self.config["temperature"], self.config["distance"]

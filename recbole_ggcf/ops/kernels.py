@@ -71,8 +71,7 @@ def add_pair_sums(out: Tensor, x: Tensor, left: Tensor, right: Tensor, weights: 
     """Each row of a pair receives weights[b] times the other: the gradient of `pair_dots`."""
     if not _use_loops(x):
         for target, source in (left, right), (right, left):
-            # Unlike index_add_, this sums in a fixed order on CUDA.
-            out.index_put_((target,), weights[:, None] * x[source], accumulate=True)
+            out.index_add_(0, target, x.index_select(0, source).mul_(weights[:, None]))
         return out
     _pair_sums(*_arrays(x, left, right, weights), torch.get_num_threads(), out.numpy())
     return out

@@ -13,6 +13,7 @@ from torch.autograd.function import Function, once_differentiable
 from recbole_ggcf.ops.kernels import add_pair_sums, add_rows, all_dots, pair_dots
 
 _BLOCK = 512  # Users who are scored at once, and share a sample of items.
+_POOLED_ON_A_GPU = 8  # Blocks that pool their users and their samples, or a GPU would mostly idle.
 _LEAST = 1e-6  # For a cosh that rounding has taken to zero.
 _NEVER = -1e30  # Finite, for a user who has had every item of a sample.
 
@@ -37,8 +38,12 @@ class CrossEntropy:
     `sample_size` items, and is exact if there are no more. Item 0 is RecBole's padding.
     """
 
-    def __init__(self, had: sp.csr_array, sample_size: int, history_exponent: float) -> None:
-        self._had, self._size = had, min(sample_size, had.shape[1] - 1)
+    def __init__(
+        self, had: sp.csr_array, sample_size: int, history_exponent: float, on_gpu: bool = False
+    ) -> None:
+        pooled = _POOLED_ON_A_GPU if on_gpu else 1
+        self._had, self._block_size = had, _BLOCK * pooled
+        self._size = min(sample_size * pooled, had.shape[1] - 1)
         self._weights = torch.from_numpy(had.sum(axis=1).clip(min=1.0) ** -history_exponent)
         # Popular items hold most of the sum, so an item's chance grows with the root of its degree.
         roots = np.sqrt(1 + had.sum(axis=0)[1:])
@@ -58,10 +63,9 @@ class CrossEntropy:
         shares = weights / (weights * counts).sum()
 
         gradient = torch.zeros_like(table)
-        sizes = torch.stack([block.sum() for block in counts.split(_BLOCK)]).tolist()
-        blocks = zip(
-            *(x.split(_BLOCK) for x in (ids, counts, shares)), items.split(sizes), strict=True
-        )
+        sizes = torch.stack([block.sum() for block in counts.split(self._block_size)]).tolist()
+        by_user = (x.split(self._block_size) for x in (ids, counts, shares))
+        blocks = zip(*by_user, items.split(sizes), strict=True)
         loss = sum(self._block(plain, _Block(*block), gradient) for block in blocks)
         return _Known.apply(logits.table, loss, gradient)
 

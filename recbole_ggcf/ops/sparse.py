@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import Function
 
-warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", module=__name__)
 
 
 class Csr(NamedTuple):
@@ -26,10 +26,11 @@ class Csr(NamedTuple):
         return cls(*map(torch.from_numpy, (offsets, columns, matrix.data)))
 
     def times(self, x: Tensor) -> Tensor:
-        if x.dim() == 1:
+        if x.dim() == 1 or x.is_cuda:  # cuSPARSE shares a long row out among its threads.
             shape = len(self.offsets) - 1, len(x)
-            return torch.sparse_csr_tensor(*self, shape, check_invariants=False).mv(x)
-        # A weighted bag of rows is this product, and the fastest kernel that torch has for it.
+            matrix = torch.sparse_csr_tensor(*self, shape, check_invariants=False)
+            return matrix.mv(x) if x.dim() == 1 else matrix.mm(x)
+        # A weighted bag of rows is this product, and torch's fastest kernel for it on a CPU.
         return F.embedding_bag(
             self.columns,
             x.detach(),

@@ -26,7 +26,7 @@ def with_earlier_settings(given: dict[str, Any]) -> dict[str, Any]:
     """The saved model's own settings, below those that are given."""
     path = Path(given["start_from"]).expanduser().absolute()
     earlier = SavedModel.find(path)
-    saved = earlier.settings | {"distance": earlier.scoring.is_distance}
+    saved: dict[str, Any] = earlier.settings | {"distance": earlier.scoring.is_distance}
     model = find_model(given.get("model", saved["model"]))
     if model.__name__ != saved["model"].rpartition(":")[2]:
         raise InputError(f"{path} holds a {saved['model']}, so it cannot start a {model.__name__}.")

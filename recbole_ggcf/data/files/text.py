@@ -41,7 +41,7 @@ def read_delimited(file: IO[bytes], source: str, options: Options) -> Table:
             problem = f"{missing_role(source, widest, options)} {HOW}"
         raise InputError(f"{problem} {_OTHER_LAYOUTS}" if len(widest) == 1 else problem)
     even = [x for x, top in tops.items() if _is_even(heads[x][top.number :])]
-    if len(even) > 1:
+    if len(even) > 1 and any(len(tops[x].cells) > 1 for x in even):
         raise InputError(
             f"The cells of {source} could be split by {' or '.join(map(repr, even))}. "
             "Name the right one with --delimiter."
