@@ -38,7 +38,8 @@ def json_lines(name):
 def as_polars(frame):
     """The types in which Polars gives Arrow its text and its categories."""
     users, items = (pa.array(list(frame[x]), pa.string_view()) for x in ("user", "item"))
-    return pa.table({"user": users.dictionary_encode(), "item": items, "email": list(frame.email)})
+    others = {x: list(frame[x]) for x in ("timestamp", "email")}
+    return pa.table({"user": users.dictionary_encode(), "item": items} | others)
 
 
 WRITERS = {

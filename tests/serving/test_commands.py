@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -124,15 +125,19 @@ def test_formulas_stay_text_in_a_spreadsheet():
 
 
 def test_the_guide(command):
-    """Its commands and its Python, as they stand, on a made-up ratings.csv."""
-    guide = (ROOT / "docs/guide.md").read_text(encoding="utf-8")
-    table = made_up_table().set_axis(["userId", "movieId", "rating", "timestamp"], axis=1)
-    table.to_csv("ratings.csv", index=False)
+    """Its commands and its Python, as they stand, on a made-up log with its ids."""
+    guide = (ROOT / "docs/guide.md").read_text(encoding="utf-8").replace("\\\n", "")
+    ids = {"u1": "12347", "u2": "17850", "i1": "22423", "i2": "22697", "i3": "22698", "i4": "22699"}
+    log = made_up_table().replace(ids)
+    log.columns = "CustomerID", "StockCode", "Quantity", "InvoiceDate"
+    log.to_csv("invoices.csv", index=False)
+    products = log[["StockCode"]].drop_duplicates()
+    products.assign(Description="TEAPOT " + products.StockCode).to_csv("products.csv", index=False)
     commands = re.findall(r"^recbole-ggcf (.*)", guide, re.MULTILINE)
     assert len(commands) >= 5
-    for line in commands:
-        done = command(*line.split())
+    for words in map(shlex.split, commands):
+        done = command(*words)
         assert done.status == 0, done.err
-        assert done.out or Path(line.split()[-1]).stat().st_size
+        assert done.out or Path(words[-1]).stat().st_size
     (script,) = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
     exec(script, {})
