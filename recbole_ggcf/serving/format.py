@@ -22,7 +22,6 @@ DEFAULT_LEAN = 3.0
 _AS_JSON = "settings", "users", "items"
 _AS_ARRAYS = "user_vectors", "item_vectors", "seen_offsets", "seen_items"
 _AS_FLAGS = "seen_in_graph", "seen_is_liked"
-_TEXT_ARRAYS = "idf", "weights"
 
 
 class Scoring(NamedTuple):
@@ -91,12 +90,9 @@ class SavedModel:
         texts = {name: getattr(self, name) for name in _AS_JSON}
         texts["scoring"] = self.scoring._asdict()
         if self.text:
-            texts |= {
-                "titles": self.titles,
-                "new_items": self.new_items,
-                "text": self.text._asdict(),
-            }
-            arrays |= {f"text.{name}": texts["text"].pop(name) for name in _TEXT_ARRAYS}
+            texts |= {x: getattr(self, x) for x in ("titles", "new_items")}
+            texts["text"] = self.text._asdict()
+            arrays["text.weights"] = texts["text"].pop("weights")
         arrays |= {
             name: np.frombuffer(json.dumps(x).encode(), np.uint8) for name, x in texts.items()
         }
@@ -140,8 +136,7 @@ class SavedModel:
 
 def _item_file_fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     fields = {x: json.loads(arrays.pop(x).tobytes()) for x in ("titles", "new_items", "text")}
-    text = fields["text"] | {name: arrays.pop(f"text.{name}") for name in _TEXT_ARRAYS}
-    return fields | {"text": TextModel(**text)}
+    return fields | {"text": TextModel(**fields["text"], weights=arrays.pop("text.weights"))}
 
 
 def _scoring_of_version_1(settings: dict[str, Any]) -> Scoring:

@@ -34,14 +34,14 @@ class ItemTable(NamedTuple):
 
 
 class TextModel(NamedTuple):
-    """A linear map from the TF-IDF of an item's terms to its vector, with the prior as a sum."""
+    """A linear map from the counts of an item's terms to its vector, with the prior as a sum."""
 
     id_column: str
     title_column: str
     columns: list[str]
     terms: list[str]
-    idf: np.ndarray
     weights: np.ndarray  # A row for each term, and then the vector of an item that has none.
+    taste_length: float  # The mean among trained items. A regression alone would fall short of it.
     share: float = 0.0  # Of the places in top-10 lists, that new items are to get.
     lift: float = 0.0  # What is added to their prior to that end.
 
@@ -64,13 +64,15 @@ class TextModel(NamedTuple):
             raise InputError(f"A new item has nothing in its {self.id_column} column.")
         return ItemTable.of(texts, self.title_column, "the table")
 
-    def vectors(self, table: ItemTable) -> np.ndarray:
+    def vectors(self, table: ItemTable, taste_columns: int) -> np.ndarray:
         place_of = {term: place for place, term in enumerate(self.terms)}
         vectors = np.tile(self.weights[-1], (len(table.texts), 1))
         for vector, terms in zip(vectors, table.terms(), strict=True):
             if counts := Counter(place_of[term] for term in terms if term in place_of):
-                values = self.idf[list(counts)] * list(counts.values())
+                values = np.array(list(counts.values()))
                 vector += values / np.linalg.norm(values) @ self.weights[list(counts)]
+                taste = vector[:taste_columns]
+                taste *= self.taste_length / (np.linalg.norm(taste) or 1)
         return vectors
 
 

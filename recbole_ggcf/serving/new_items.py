@@ -23,7 +23,8 @@ def with_items(saved: SavedModel, table: ItemTable) -> SavedModel:
     rows = [place_of.setdefault(id_, len(place_of)) for id_ in new.texts.index]
     more = len(place_of) - len(saved.items)
     vectors = np.pad(saved.item_vectors, [(0, more), (0, 0)])
-    vectors[rows] = saved.scoring.from_sums(saved.text.vectors(new), saved.text.lift)
+    sums = saved.text.vectors(new, saved.scoring.taste_columns)
+    vectors[rows] = saved.scoring.from_sums(sums, saved.text.lift)
     return replace(
         saved,
         items=list(place_of),

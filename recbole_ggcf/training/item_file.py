@@ -16,7 +16,8 @@ from recbole_ggcf.serving.item_text import TextModel
 from recbole_ggcf.serving.new_items import Contest, with_items, with_their_share
 from recbole_ggcf.training.lean import ndcg
 
-_MOST_TERMS, _L2 = 6000, 1.0
+_MOST_TERMS, _L2 = 6000, 0.3
+_TRUST_IN_THE_PRIOR = 0.25  # Text tells far less of an item's popularity than of its taste.
 _SHARES = 0.003, 0.006, 0.01, 0.02, 0.04, 0.08, 0.16
 _TOLERATED_LOSS = 0.003
 
@@ -37,9 +38,9 @@ class ItemFile:
             )
         is_filtered = ~is_known & ids.isin(data.dropped_pairs[data.iid_field].unique())
         self._table = table._replace(texts=table.texts[~is_filtered])
-        self._tfidf = TfidfVectorizer(analyzer=list, max_features=_MOST_TERMS, dtype=np.float32)
+        self._terms = TfidfVectorizer(analyzer=list, max_features=_MOST_TERMS, use_idf=False)
         # The empty term is no item's, and keeps a file without any word from being an error.
-        self._features = self._tfidf.fit_transform([*self._table.terms(), [""]])[:-1]
+        self._features = self._terms.fit_transform([*self._table.terms(), [""]])[:-1].astype("f4")
         self.share = _SHARES[0]
 
     def choose_share(self, saved: SavedModel, valid: sp.csr_array) -> None:
@@ -68,13 +69,18 @@ class ItemFile:
         trained = np.flatnonzero(saved.item_counts)
         rows = texts.index.get_indexer([saved.items[row] for row in trained.tolist()])
         targets = saved.scoring.as_sums(saved.item_vectors[trained])
-        terms, mean = self._tfidf.get_feature_names_out().tolist(), targets.mean(axis=0)
+        terms, mean = self._terms.get_feature_names_out().tolist(), targets.mean(axis=0)
         weights = np.zeros((len(terms), len(mean)), np.float32)
         if (has_row := rows >= 0).any():
-            ridge = Ridge(_L2, fit_intercept=False, solver="cholesky")
-            weights = ridge.fit(self._features[rows[has_row]], targets[has_row] - mean).coef_.T
+            sureness = saved.item_counts[trained][has_row] ** 0.25
+            known = self._features[rows[has_row]], targets[has_row] - mean
+            ridge = Ridge(_L2 * sureness.mean(), fit_intercept=False, solver="cholesky")
+            weights = ridge.fit(*known, sample_weight=sureness).coef_.T
+        tastes = saved.scoring.taste_columns
+        weights[:, tastes:] *= _TRUST_IN_THE_PRIOR
+        length = float(np.linalg.norm(targets[:, :tastes], axis=1).mean())
         names = texts.index.name, self._table.title_column, list(texts)
-        text = TextModel(*names, terms, self._tfidf.idf_, np.vstack([weights, mean]), self.share)
+        text = TextModel(*names, terms, np.vstack([weights, mean]), length, self.share)
         return with_items(replace(saved, text=text), self._table)
 
 
