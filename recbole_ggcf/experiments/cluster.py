@@ -81,8 +81,8 @@ def _join(address: str) -> Iterator[None]:
 def _embed(scratch: str) -> Iterator[None]:
     others = set(psutil.Process().children(recursive=True))
     with (
-        # Given no token, a current Ray leaves one in the home folder.
-        _environment(**_PRIVATE_RAY, RAY_AUTH_TOKEN=secrets.token_hex(32)),
+        _environment(**_PRIVATE_RAY),
+        _own_token(),
         replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # Even with the dashboard and statistics off, this server probes cloud metadata addresses.
         replaced(Node, "start_api_server", lambda *args, **kwargs: None),
@@ -104,3 +104,16 @@ def _embed(scratch: str) -> Iterator[None]:
             for process in started:  # Workers and agents would linger for some seconds.
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
+
+
+@contextlib.contextmanager
+def _own_token() -> Iterator[None]:
+    """Given none, a current Ray leaves one in the home folder. It remembers the first it sees."""
+    loader = getattr(ray._raylet, "AuthenticationTokenLoader", None)
+    forget = loader.instance().reset_cache if loader else lambda: None
+    forget()
+    try:
+        with _environment(RAY_AUTH_TOKEN=secrets.token_hex(32)):
+            yield
+    finally:
+        forget()

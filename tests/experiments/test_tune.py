@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+import ray
 import yaml
 
 import recbole_ggcf
@@ -126,6 +127,12 @@ def test_best_yaml_holds_the_tuned_values_that_the_winner_had(offline):
     recbole_ggcf.tune(params_file="a.test", epochs=1, output="out")
     best = yaml.safe_load(Path("out/best.yaml").read_text())
     assert [best[key] for key in ("learning_rate", "init_lambda")] == [0.005334, 0.7003]
+
+
+def test_a_process_can_start_ray_twice(offline):
+    for number in 1, 2:
+        with connected(None):
+            assert ray.get(ray.put(number)) == number
 
 
 def test_ray_gets_torchs_count_of_gpus(offline, monkeypatch):
