@@ -1,4 +1,4 @@
-# Over GGCF.yaml. This recipe is ours, not the paper's; docs/results.md shows what each part adds.
+# Over GGCF.yaml. This recipe is ours, not the paper's; docs/model.md explains it.
 embedding_size: auto
 n_layers: 2
 cosine: true

@@ -1,4 +1,4 @@
-"""What `auto` means, for each setting that follows the data. docs/results.md has the evidence."""
+"""What `auto` means, for each setting that follows the data. docs/settings.md lists the rules."""
 
 import copy
 import math
