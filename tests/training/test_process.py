@@ -94,7 +94,7 @@ def test_a_full_gpu_is_not_taken_for_a_damaged_file(command, shop, monkeypatch):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
     monkeypatch.setattr(torch, "load", load)
-    done = command("train", "--dataset", shop, "--epochs=30", "--learning_rate=1")
+    done = command("train", "--dataset", shop, "--stopping_step=1")  # It goes back to its best.
     assert "CUDA out of memory" in done.err
 
 
