@@ -15,6 +15,7 @@ from benchmarks.suites import Rows, Settings
 from recbole_ggcf.data.batches import pairs_of
 from recbole_ggcf.data.dataset import InteractionDataset
 from recbole_ggcf.models.trends import Trends
+from recbole_ggcf.output.plots import figure
 from recbole_ggcf.training.configuration import configure
 from recbole_ggcf.training.fit import Fit
 
@@ -32,6 +33,7 @@ def past_and_future(settings: Settings, scratch: Path) -> tuple[str, pd.DataFram
 
 def next_items(sets: list[Settings], scratch: Path) -> Rows:
     """NDCG@10 on the last tenth of a log. In brackets: as a multiple of the lately popular list."""
+    multiples = {}
     for settings in sets:
         past, future = past_and_future(settings, scratch)
         run = recbole_ggcf.train(past, "GGCFPlus", checkpoint_dir=scratch, show_progress=False)
@@ -45,10 +47,21 @@ def next_items(sets: list[Settings], scratch: Path) -> Rows:
         }
         for model in _BASELINES:
             figures[model], figures[f"{model} with the trend"] = _baseline(model, data, future)
-        cells = {k: f"{x:.4f} ({x / figures['Lately popular']:.2f})" for k, x in figures.items()}
+        log = Path(settings["dataset"]).parent.name
+        multiples[log] = {k: x / figures["Lately popular"] for k, x in figures.items()}
+        cells = {k: f"{x:.4f} ({multiples[log][k]:.2f})" for k, x in figures.items()}
         weights = (served.settings[f"{name}_weight"] for name in ("prior", "trend", "recency"))
-        row = {"Log": Path(settings["dataset"]).parent.name, **cells}
-        yield row | {"Prior, trend, recency": ", ".join(f"{x:g}" for x in weights)}
+        yield {"Log": log, **cells, "Prior, trend, recency": ", ".join(f"{x:g}" for x in weights)}
+    plot(multiples)
+
+
+def plot(multiples: dict[str, dict[str, float]]) -> None:
+    """Into the working folder."""
+    with figure(Path("future.png"), "What people take next", 1) as (panel,):
+        pd.DataFrame(multiples).drop("Lately popular").T.plot.bar(ax=panel, rot=0)
+        panel.axhline(1, color="black", linewidth=1)
+        panel.set_ylabel("NDCG@10 over the lately popular list's")
+        panel.legend(fontsize="small", loc="lower center", ncols=2, framealpha=0.95)
 
 
 def _lately_popular(data: InteractionDataset, future: pd.DataFrame) -> float:
