@@ -89,7 +89,7 @@ def test_they_get_more_where_people_take_new_items():
     fresh = 240 + 3 * (LOG.index // 100) + thirds(LOG.user)
     log = LOG.assign(item=LOG.item.mask(LOG.index % 2 == 0, "i" + fresh.astype(str)))
     run = recbole_ggcf.train(log, "GGCFPlus", item_file=described(range(400)), epochs=20)
-    assert recbole_ggcf.load(run.directory).recommend().item.isin(log.item).mean() < 0.99
+    assert recbole_ggcf.load(run.directory).recommend().item.isin(log.item).mean() < 0.98
 
 
 def test_an_item_that_a_filter_dropped_is_not_new():
