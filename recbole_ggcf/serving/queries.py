@@ -23,10 +23,8 @@ class Queries:
     """The catalogue holds trained and new items. Its last column is log(1 + count), as a score."""
 
     def __init__(self, saved: SavedModel) -> None:
-        self._saved, self.served = (
-            saved,
-            np.union1d(np.flatnonzero(saved.item_counts), saved.new_items).astype(int),
-        )
+        self._saved = saved
+        self.served = np.union1d(np.flatnonzero(saved.item_counts), saved.new_items).astype(int)
         self._counts = saved.item_counts[self.served]
         popularity = (saved.scoring.temperature * np.log1p(self._counts)).astype(np.float32)
         self.catalogue = np.column_stack([saved.item_vectors[self.served], popularity])
@@ -77,7 +75,7 @@ class Queries:
 
     @cached_property
     def directions(self) -> np.ndarray:
-        """Unit vectors of taste. A new item's is a guess, and as much shorter as it is unsure."""
+        """Unit vectors of taste. That of a new item without a known word stays shorter."""
         scoring = self._saved.scoring
         tastes = scoring.as_sums(self.catalogue[:, :-1])[:, : scoring.taste_columns]
         norms = lengths(tastes)

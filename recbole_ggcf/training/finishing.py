@@ -55,11 +55,11 @@ def _choose_for_serving(fit: Fit, item_file: ItemFile | None) -> float:
     lean = SavedModel.find(Path(start)).scoring.lean if start else DEFAULT_LEAN
     if not (fit.valid_data and (item_file or not start) and (saved := Saver(fit).snapshot())):
         return lean
-    valid = pairs_of(fit.dataset.parts[1])[1:, 1:]
-    if item_file:
-        item_file.choose_share(saved, valid)
-    known = pairs_of(fit.valid_data.dataset)[1:, 1:]
-    return lean if start else choose_lean(saved, known, fit.config["seed"])
+    if item_file:  # It needs the pairs with new items too, which validation leaves out.
+        item_file.choose_share(saved, pairs_of(fit.dataset.parts[1])[1:, 1:])
+    if start:
+        return lean
+    return choose_lean(saved, pairs_of(fit.valid_data.dataset)[1:, 1:], fit.config["seed"])
 
 
 def _wants_final_fit(config: Config) -> bool:

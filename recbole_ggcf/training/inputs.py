@@ -29,7 +29,8 @@ COPIES = {
 def set_tables_aside(dataset: Any, given: Settings) -> tuple[dict[str, Table], Settings]:
     """The tables by the names of their files, and the settings with those names in their places."""
     tables, settings = {}, given | {"dataset": dataset}
-    for key, name in zip(("dataset", *list(COPIES)[1:]), COPIES.values(), strict=True):
+    for setting, name in COPIES.items():
+        key = "dataset" if setting == "data_file" else setting
         if is_in_memory(settings.get(key)):
             tables[name], settings[key] = from_memory(settings[key]), name
     return tables, settings
