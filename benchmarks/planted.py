@@ -17,7 +17,7 @@ class Shop(NamedTuple):
     popularity: np.ndarray  # For each item, by a power law. Item i is in group i % _GROUPS.
 
     @classmethod
-    def of(cls, users: int, items: int) -> "Shop":
+    def of(cls, users: int, items: int) -> Shop:
         tastes = np.random.default_rng(0).integers(_GROUPS, size=(users, 2))
         return cls(tastes, np.arange(10, items + 10) ** -0.8)
 

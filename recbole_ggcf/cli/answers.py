@@ -50,7 +50,7 @@ def chosen_ids(options: argparse.Namespace, name: str) -> list[str] | None:
         raise InputError(f"{file} is not UTF-8 text.") from None
 
 
-def write_lists(ask: Callable[[], Iterable["pd.DataFrame"]], options: argparse.Namespace) -> None:
+def write_lists(ask: Callable[[], Iterable[pd.DataFrame]], options: argparse.Namespace) -> None:
     """With notes, such as the number of unknown ids, on standard error."""
     from recbole_ggcf.serving.export import csv_pieces, write_tables
 

@@ -37,13 +37,13 @@ def run(options: argparse.Namespace) -> None:
         print(summary(recbole_ggcf.resume(options.resume, options.model)))
 
 
-def summary(result: "Run") -> str:
+def summary(result: Run) -> str:
     refit = ", fitted on all rows" if result.config["final_fit"] else ""
     parts = "\n".join(_facts(result)), _metrics(result), f"Saved in {result.directory}{refit}"
     return "\n\n".join(filter(None, parts))
 
 
-def _facts(result: "Run") -> Iterator[str]:
+def _facts(result: Run) -> Iterator[str]:
     from recbole_ggcf.data.protocol import describe_protocol
 
     data, config = result.data, result.config
@@ -66,7 +66,7 @@ def _facts(result: "Run") -> Iterator[str]:
     yield f"Best epoch {result.best_epoch} of {result.epochs}, seed {result.seed}, {seconds}"
 
 
-def _metrics(result: "Run") -> str:
+def _metrics(result: Run) -> str:
     if not (metrics := list(result.test or result.valid)):
         return ""
     columns = {"valid": result.valid, "test": result.test, "± error": result.test_errors}

@@ -13,6 +13,7 @@ import psutil
 import ray
 import torch
 from ray._private import ray_constants
+from ray._private.authentication.authentication_token_setup import AuthenticationTokenLoader
 from ray._private.node import Node
 
 from recbole_ggcf.errors import InputError
@@ -108,9 +109,8 @@ def _embed(scratch: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _own_token() -> Iterator[None]:
-    """Given none, a current Ray leaves one in the home folder. It remembers the first it sees."""
-    loader = getattr(ray._raylet, "AuthenticationTokenLoader", None)
-    forget = loader.instance().reset_cache if loader else lambda: None
+    """Given none, Ray leaves one in the home folder. It remembers the first that it sees."""
+    forget = AuthenticationTokenLoader.instance().reset_cache
     forget()
     try:
         with _environment(RAY_AUTH_TOKEN=secrets.token_hex(32)):

@@ -57,7 +57,7 @@ def compare(
     }
     with experiment("compare", configs, {"seeds": seeds}, tables, output, address) as runner:
         folder, outcomes = runner.folder, runner.run(list(cells.values()))
-        results = pd.DataFrame(map(_row, cells, outcomes))
+        results = pd.DataFrame(map(_row, cells, outcomes, strict=True))
         write_atomically(folder / "results.csv", to_csv(results))
         if not any(outcome.test for outcome in outcomes):
             cause = outcomes[0].error or "The split leaves no test pairs."

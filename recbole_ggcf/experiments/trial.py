@@ -29,7 +29,7 @@ class Trial:
     tested: bool = False
 
     @classmethod
-    def of(cls, name: str, config: Config, tested: bool = False, **changes: Any) -> "Trial":
+    def of(cls, name: str, config: Config, tested: bool = False, **changes: Any) -> Trial:
         # Ray shows a trial only the GPU that it has given it, as number 0.
         gpu = {"gpu_id": 0} if config["gpu_id"] != "" else {}
         return cls(name, stored_settings(config) | gpu | changes, config.model_class, tested)

@@ -1,12 +1,9 @@
-"""Names that RecBole, its other plugins and Ray 2.6 use, and that NumPy and SciPy have dropped."""
-
-import warnings
+"""Names that RecBole and its other plugins use, and that NumPy and SciPy have dropped."""
 
 import numpy as np
 import scipy.sparse as sp
 
 _NUMPY_ALIASES = {
-    "bool8": np.bool_,  # Ray Tune
     **dict.fromkeys(["float", "float_"], np.float64),
     **dict.fromkeys(["complex", "complex_"], np.complex128),
     **dict.fromkeys(["str", "unicode", "unicode_"], np.str_),
@@ -17,7 +14,6 @@ _NUMPY_ALIASES = {
 
 
 def install() -> None:
-    warnings.filterwarnings("ignore", "pkg_resources is deprecated", module="ray")
     for name, kind in _NUMPY_ALIASES.items():
         vars(np).setdefault(name, kind)
     if not hasattr(sp.dok_matrix, "_update"):

@@ -38,7 +38,7 @@ def _find_model(get_model: Repair, model_name: str) -> type:
     try:
         with torch.autograd.set_detect_anomaly(torch.is_anomaly_enabled()):
             return get_model(model_name)
-    except (ModuleNotFoundError, AttributeError):
+    except ModuleNotFoundError, AttributeError:
         if any(Path(recbole.__file__).parent.glob(f"model/*/{model_name.lower()}.py")):
             raise  # It exists, and does lack a library or is spelt in another letter case.
         hint = did_you_mean(model_name, MODELS)

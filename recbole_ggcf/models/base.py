@@ -63,7 +63,7 @@ class VectorRecommender(GeneralRecommender):
         finally:
             self._frozen = False
 
-    def train(self, mode: bool = True) -> "VectorRecommender":
+    def train(self, mode: bool = True) -> VectorRecommender:
         if mode != self.training:  # Dropout makes the vectors depend on the mode.
             self.forget_vectors()
         return super().train(mode)

@@ -22,14 +22,14 @@ class Loss:
     def __init__(self, config: Config, pairs: sp.csr_array) -> None:
         self.config, self.pairs = config, pairs
 
-    def __call__(self, model: "GGCF", users: Tensor, items: Tensor) -> Tensor:
+    def __call__(self, model: GGCF, users: Tensor, items: Tensor) -> Tensor:
         raise NotImplementedError
 
 
 class BPRLoss(Loss):
     """The paper's: the mean of softplus((score(u,j) − score(u,i)) / temperature)."""
 
-    def __call__(self, model: "GGCF", users: Tensor, items: Tensor) -> Tensor:
+    def __call__(self, model: GGCF, users: Tensor, items: Tensor) -> Tensor:
         positive, negative = model.scores(users, items)
         return F.softplus((negative - positive) / self.config["temperature"]).mean()
 
@@ -45,7 +45,7 @@ class SoftmaxLoss(Loss):
         settings = config["softmax_items"], config["history_exponent"]
         self.entropy = CrossEntropy(pairs, *settings, on_gpu=config["device"].type != "cpu")
 
-    def __call__(self, model: "GGCF", users: Tensor, items: Tensor) -> Tensor:
+    def __call__(self, model: GGCF, users: Tensor, items: Tensor) -> Tensor:
         link = self.config["temperature"], self.config["distance"]
         scores = Logits(model.table(), model.graph.row_of, model.score.prior, *link)
         return self.entropy(scores, users, items[0])

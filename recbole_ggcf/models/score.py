@@ -22,7 +22,7 @@ class Ranking(NamedTuple):
     recency_half_life: float = 10.0
 
     @classmethod
-    def of(cls, config: Config) -> "Ranking":
+    def of(cls, config: Config) -> Ranking:
         """One that is not yet fitted changes nothing."""
         given = {key: config[key] for key in cls._fields if config[key] not in (None, "auto")}
         return cls(config["popularity_exponent"])._replace(**given)

@@ -19,7 +19,7 @@ class Trends:
         self._shape = train.user_num, train.item_num
 
     @classmethod
-    def of(cls, train: Dataset) -> "Trends | None":
+    def of(cls, train: Dataset) -> Trends | None:
         return cls(train) if train.time_field in train.inter_feat else None
 
     def lately(self, half_life: float) -> np.ndarray:

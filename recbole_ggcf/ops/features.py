@@ -21,10 +21,10 @@ class Features(NamedTuple):
     space: Tensor | None = None
     height: Tensor | None = None
 
-    def map(self, function: Callable[[Tensor], Tensor]) -> "Features":
+    def map(self, function: Callable[[Tensor], Tensor]) -> Features:
         return Features(*(None if part is None else function(part) for part in self))
 
-    def directions(self, lambdas: Tensor) -> "Features":
+    def directions(self, lambdas: Tensor) -> Features:
         """Without lengths and time: inner products become cosines, averaged over the spaces.
 
         Each row's hyperbolic part is multiplied by its entry of `lambdas`.

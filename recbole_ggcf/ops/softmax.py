@@ -69,7 +69,7 @@ class CrossEntropy:
         loss = sum(self._block(plain, _Block(*block), gradient) for block in blocks)
         return _Known.apply(logits.table, loss, gradient)
 
-    def _block(self, logits: Logits, block: "_Block", gradient: Tensor) -> Tensor:
+    def _block(self, logits: Logits, block: _Block, gradient: Tensor) -> Tensor:
         """A block's loss. Its gradient is added at once, so that its scores need not be kept."""
         table, row_of, prior, temperature, is_distance = logits
         assert prior is not None

@@ -21,7 +21,7 @@ class Csr(NamedTuple):
     weights: Tensor
 
     @classmethod
-    def from_scipy(cls, matrix: sp.csr_array) -> "Csr":
+    def from_scipy(cls, matrix: sp.csr_array) -> Csr:
         offsets, columns = (x.astype(np.int32, copy=False) for x in (matrix.indptr, matrix.indices))
         return cls(*map(torch.from_numpy, (offsets, columns, matrix.data)))
 
@@ -49,7 +49,7 @@ class Adjacency(NamedTuple):
     weight_sums: Tensor
 
     @classmethod
-    def from_scipy(cls, matrix: sp.csr_array) -> "Adjacency":
+    def from_scipy(cls, matrix: sp.csr_array) -> Adjacency:
         sums = torch.from_numpy(matrix.sum(axis=1))
         return cls(Csr.from_scipy(matrix), Csr.from_scipy(matrix.T.tocsr()), sums)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from recbole_ggcf.serving.recommender import Recommender
 
 
-def export_vectors(model: "Recommender", path: Path, exact_ids: bool) -> None:
+def export_vectors(model: Recommender, path: Path, exact_ids: bool) -> None:
     _require_new(path, ".npz", ".parquet", ".csv")
     if path.suffix.lower() == ".npz":
         users, items = model.user_vectors, model.item_vectors

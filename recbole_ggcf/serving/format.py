@@ -101,7 +101,7 @@ class SavedModel:
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
     @classmethod
-    def find(cls, path: Path) -> "SavedModel":
+    def find(cls, path: Path) -> SavedModel:
         """In a run's folder, or at the path itself."""
         if (file := path / MODEL_FILE if path.is_dir() else path).is_file():
             return cls.read(file)
@@ -110,7 +110,7 @@ class SavedModel:
         raise InputError(f"There is no saved model at {path}.")
 
     @classmethod
-    def read(cls, path: Path) -> "SavedModel":
+    def read(cls, path: Path) -> SavedModel:
         try:
             with safetensors.safe_open(path, "np") as file:
                 metadata = file.metadata() or {}

@@ -18,7 +18,7 @@ class ItemTable(NamedTuple):
     title_column: str
 
     @classmethod
-    def of(cls, texts: pd.DataFrame, title_column: str, source: str) -> "ItemTable":
+    def of(cls, texts: pd.DataFrame, title_column: str, source: str) -> ItemTable:
         for id_ in texts.index[texts.index.duplicated()][:1]:
             raise InputError(f"In {source}, the id {id_!r} is repeated. An item may have one row.")
         return cls(texts, title_column)
@@ -49,7 +49,7 @@ class TextModel(NamedTuple):
         """From what makes a DataFrame, with the item file's names or `item` and `title`."""
         try:
             frame = pd.DataFrame(table.to_pandas() if hasattr(table, "to_pandas") else table)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(f"add_items takes a table, not a {type(table).__name__}.") from None
         frame = frame.reset_index(drop=not any(frame.index.names))
         usual = {"item": self.id_column, "title": self.title_column}

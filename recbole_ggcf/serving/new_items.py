@@ -55,7 +55,7 @@ class Contest(NamedTuple):
     share_of_catalogue: float  # That is new.
 
     @classmethod
-    def among(cls, saved: SavedModel, users: np.ndarray) -> "Contest":
+    def among(cls, saved: SavedModel, users: np.ndarray) -> Contest:
         count = np.clip(_MOST_SCORES // len(saved.items), _FEWEST_USERS, _MOST_USERS)
         users = np.random.default_rng(0).permutation(users)[:count]
         kinds = np.flatnonzero(saved.item_counts), np.array(saved.new_items)

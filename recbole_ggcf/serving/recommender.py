@@ -27,7 +27,7 @@ UNKNOWN = "error", "skip", "popular"
 Columns = dict[str, np.ndarray]
 
 
-def load(path: str | os.PathLike[str]) -> "Recommender":
+def load(path: str | os.PathLike[str]) -> Recommender:
     """Open the model in a run's folder, or the model file itself."""
     return Recommender(SavedModel.find(Path(path)))
 
@@ -218,7 +218,8 @@ class Recommender:
 
     def _reasons(self, visitors: list[Visitor], rows: np.ndarray, items: np.ndarray) -> Columns:
         lists = np.split(items, rows.searchsorted(np.arange(1, len(visitors))))
-        reasons = np.concatenate([NO_ITEMS, *map(self._queries.reasons, visitors, lists)])
+        found = map(self._queries.reasons, visitors, lists, strict=False)  # A batch may be empty.
+        reasons = np.concatenate([NO_ITEMS, *found])
         ids = np.where(reasons >= 0, self._items.ids[reasons], "")
         return {"because": ids} | self._titled("because_title", ids)
 

@@ -21,7 +21,7 @@ class Counts(NamedTuple):
     digest: str | None = None
 
     @classmethod
-    def of(cls, train: Any) -> "Counts":
+    def of(cls, train: Any) -> Counts:
         """A part of our data set knows the whole; one of RecBole's own does not."""
         pairs, digest = getattr(train, "all_pairs", len(train)), getattr(train, "digest", None)
         return cls(train.user_num, train.item_num, pairs, len(train), digest)

@@ -4,10 +4,9 @@ The defaults are in `properties/`. A key that is not here must be of its default
 """
 
 import codecs
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat, with_config
-from typing_extensions import TypedDict
 
 from recbole_ggcf.settings.values import require_intervals
 

@@ -41,7 +41,7 @@ def parse_value(text: str) -> Any:
         return _WORDS[text.lower()]
     try:
         value = ast.literal_eval(text.strip())
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         try:
             return yaml.load(text, Loader) if text.startswith(("[", "{")) else text
         except yaml.YAMLError:

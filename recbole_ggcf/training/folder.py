@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
@@ -16,8 +16,6 @@ from recbole.config import Config
 from recbole_ggcf.errors import DamagedFileError, InputError
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.output.files import PARTIAL, write_atomically
-
-T = TypeVar("T")
 
 LOCK = ".lock"
 # These may change between an interruption and the rest; the data has its own fingerprint.
@@ -75,9 +73,9 @@ def write_json(path: Path, content: Any) -> None:
     write_atomically(path, json.dumps(content, indent=2) + "\n")
 
 
-def read_json(path: Path, kind: type[T], **more: Any) -> T:
+def read_json[T](path: Path, kind: type[T], **more: Any) -> T:
     """The object in a file, with `more` entries, as a dict or a dataclass."""
     try:
         return TypeAdapter(kind).validate_python(json.loads(path.read_bytes()) | more)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise DamagedFileError(f"{path} is damaged.") from None

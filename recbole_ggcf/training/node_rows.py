@@ -41,7 +41,7 @@ class Earlier(NamedTuple):
     trained: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, model: Any, train: Any) -> "Earlier":
+    def of(cls, model: Any, train: Any) -> Earlier:
         fields = {"user": train.uid_field, "item": train.iid_field}
         trained = {side: np.flatnonzero(train.counts(field)) for side, field in fields.items()}
         return cls(weights_of(model), model.n_users, model.n_items, trained)

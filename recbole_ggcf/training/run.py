@@ -90,7 +90,7 @@ def train(
         try:
             run_folder.start(folder, config, copies)
             return _run(config, folder)
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             run_folder.remove_if_fruitless(folder)
             raise
 
@@ -184,7 +184,7 @@ def _geometry(fit: Fit, folder: Path, title: str) -> dict[str, Any]:
 def _is_whole(model_file: Path) -> bool:
     try:
         SavedModel.read(model_file)
-    except (DamagedFileError, FileNotFoundError):
+    except DamagedFileError, FileNotFoundError:
         return False
     return True
 

@@ -1,6 +1,5 @@
 """Our geometry, and the reference that the model is tested against, both agree with geoopt."""
 
-import geoopt
 import pytest
 import scipy.sparse as sp
 import torch
@@ -11,6 +10,10 @@ from recbole_ggcf.ops.layer import MAX_STEP, embed, layer
 from recbole_ggcf.ops.sparse import Adjacency
 from tests import reference
 from tests.helpers import assert_close
+
+with pytest.MonkeyPatch.context() as patch:  # geoopt asks for TorchScript, which torch has dropped.
+    patch.setattr(torch.jit, "script", lambda function: function, raising=False)
+    import geoopt
 
 MANIFOLD = geoopt.Lorentz().double()
 ITSELF = Adjacency.from_scipy(sp.eye_array(50, format="csr"))

@@ -40,7 +40,7 @@ def as_ids(column: pa.ChunkedArray, where: str) -> pd.Categorical:
             # Casting back fails where the floats are too large to have been exact.
             column = numbers.cast(pa.int64()).cast(column.type).cast(pa.int64())
         ids = _as_uuids(column) if _holds_uuids(column) else as_text(column)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         raise InputError(
             f"{where} holds {column.type} values that are not exact ids. Store them as text."
         ) from None

@@ -47,7 +47,7 @@ def open_table(path: Path, options: Options) -> Iterator[Table]:
                 file, name = _unpacked(path, files)
                 read = _READERS.get(name.suffix.lower()) or _TEXT_READERS[options.format]
                 yield read(file, str(path), options)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except _UNREADABLE as error:
         cause = re.sub(r' in file "DUCKDB[^"]*"|\n.*', "", str(error))
