@@ -22,4 +22,4 @@ learning_rate: 0.01
 warmup_epochs: 10
 epochs: 100
 eval_step: 10
-stopping_step: 2
+stopping_step: 1

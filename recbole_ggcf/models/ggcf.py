@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from recbole_ggcf.models.base import VectorRecommender
 from recbole_ggcf.models.first_values import first_values
 from recbole_ggcf.models.losses import BPRLoss, Loss, SoftmaxLoss
-from recbole_ggcf.models.score import Score
+from recbole_ggcf.models.score import Ranking, Score
 from recbole_ggcf.models.variants import VARIANTS
 from recbole_ggcf.ops.features import Features
 from recbole_ggcf.ops.graph import Graph
@@ -65,6 +65,10 @@ class GGCF(VectorRecommender):
 
     def vectors(self) -> tuple[Tensor, Tensor]:
         return self.score.as_vectors(self.graph.to_nodes(self.table()))
+
+    def rank_by(self, ranking: Ranking) -> None:
+        self.score.ranking = ranking
+        self.forget_vectors()
 
     @torch.no_grad()
     def spaces(self) -> dict[str, tuple[Tensor, Tensor]]:

@@ -16,6 +16,7 @@ from recbole_ggcf.integration.collector import too_few_items
 from recbole_ggcf.integration.config import stored_settings
 from recbole_ggcf.integration.trainer import Epoch, FastTrainer
 from recbole_ggcf.models.ggcf import GGCF
+from recbole_ggcf.models.score import Ranking
 from recbole_ggcf.ops.allocator import release_freed_memory
 from recbole_ggcf.serving.format import SavedModel
 from recbole_ggcf.settings.auto import Counts, with_auto
@@ -101,17 +102,24 @@ class Fit:
         """Give GGCF's weights of the prior, the trend and recency their values."""
         if not isinstance(model := self.model, GGCF):
             return
-        before = model.score.ranking
         if self.valid and not self.config["start_from"]:
             self._search = RankingSearch(self.config, with_times=self.dataset.split != "random")
-            model.score.ranking = self._search.best(
-                model, self.train_data.dataset, self.valid_data.dataset
-            )
+            parts = self.train_data.dataset, self.valid_data.dataset
+            self._try_ranking(model, self._search.best(model, *parts))
         values = model.score.ranking._asdict().items()
         self.config.final_config_dict |= {k: x for k, x in values if self.config[k] == "auto"}
-        if model.score.ranking != before:
-            model.forget_vectors()
-            self.valid = self._evaluate(self.valid_data)
+
+    def _try_ranking(self, model: GGCF, ranking: Ranking) -> None:
+        """The search sees only some users, and luck can win there. So all of validation decides."""
+        if ranking == (before := model.score.ranking):
+            return
+        model.rank_by(ranking)
+        valid, metric = self._evaluate(self.valid_data), self.trainer.valid_metric
+        gain = valid[metric] - self.valid[metric]
+        if (gain if self.trainer.valid_metric_bigger else -gain) >= 0:
+            self.valid = valid
+        else:
+            model.rank_by(before)
 
     def test(self, items: np.ndarray | None = None) -> dict[str, float]:
         """The metrics on the test pairs, or on those whose item is marked in `items`."""

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import recbole_ggcf
+from recbole_ggcf.models.score import Ranking
+from recbole_ggcf.training.ranking_weights import RankingSearch
 from tests.helpers import made_up_log
 
 
@@ -32,6 +34,13 @@ def test_changing_tastes_get_recency_and_a_history_has_an_order():
         for x in (history, history[::-1])
     ]
     assert shares[0] > shares[1] + 0.3
+
+
+def test_weights_that_lose_on_the_whole_validation_are_dropped(shop, monkeypatch):
+    plain = trained(shop, prior_weight=0.75, split="random")
+    monkeypatch.setattr(RankingSearch, "best", lambda *_: Ranking(prior_weight=100))
+    run = trained(shop, split="random")
+    assert (run.config["prior_weight"], run.valid, run.test) == (0.75, plain.valid, plain.test)
 
 
 def test_the_random_split_uses_no_times():
