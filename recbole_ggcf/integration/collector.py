@@ -1,5 +1,6 @@
 """What RecBole's metrics need from the scores, without dense tables of the right answers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ class RankingCollector(Collector):
         self.misses: np.ndarray | None = None  # For each user, right answers outside the ranking.
         self._users: list[Tensor] = []
         self.latest_hits: Tensor | None = None  # RecBole's `rec.topk`: a row a user.
+        self.top_k: Callable[[Tensor, int], tuple[Tensor, Tensor]] = torch.topk
 
     def data_collect(self, train_data: Any) -> None:
         """RecBole counts its padding as an item, so that ItemCoverage can never reach 1."""
@@ -39,7 +41,7 @@ class RankingCollector(Collector):
             return
         if (k := max(self.topk)) >= scores.shape[1]:
             raise InputError(too_few_items(scores.shape[1] - 1, k))
-        best, items = scores.topk(k)  # NaN counts as the largest, and seen items have -inf.
+        best, items = self.top_k(scores, k)  # NaN counts as the largest, and seen items have -inf.
         if not best[:, 0].isfinite().all():
             self._batches.clear()
             raise TrainingError("The model's scores are NaN or infinite, so it ranks nothing.")

@@ -13,6 +13,7 @@ from recbole_ggcf.integration.trainer import FastTrainer
 from recbole_ggcf.models.trends import Trends
 
 _HALF_LIVES = np.inf, 0.1, 0.03, 0.01
+_SPARE_ITEMS = 1000
 
 
 def choose_half_life(config: Config, train_data: Any, valid_data: Any) -> float | None:
@@ -51,6 +52,7 @@ def _metrics(counts: np.ndarray, config: Config, train_data: Any, data: Any) -> 
         "device": torch.device("cpu"),
     }
     trainer = FastTrainer(quiet, _OneList(counts, config["ITEM_ID_FIELD"]))
+    trainer.eval_collector.top_k = trainer.model.top_k
     trainer.eval_collector.data_collect(train_data)
     init_seed(config["seed"], config["reproducibility"])  # A sampled mode draws the same items.
     return trainer.evaluate(data, load_best_model=False) or {}
@@ -59,11 +61,17 @@ def _metrics(counts: np.ndarray, config: Config, train_data: Any, data: Any) -> 
 class _OneList(nn.Module):
     def __init__(self, counts: np.ndarray, item_field: str) -> None:
         super().__init__()
-        places = np.argsort(-counts, kind="stable").argsort()
-        self.scores, self.item_field = nn.Parameter(torch.tensor(-places).float()), item_field
+        self.order, self.item_field = torch.tensor(np.argsort(-counts, kind="stable")), item_field
+        self.scores = nn.Parameter(-self.order.argsort().float())
 
     def predict(self, interaction: Any) -> Tensor:
         return self.scores[interaction[self.item_field]]
 
     def full_sort_predict(self, interaction: Any) -> Tensor:
         return self.scores.repeat(len(interaction))
+
+    def top_k(self, scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        """The head of the list is enough, unless too much of it is closed to a user."""
+        head = self.order[: k + _SPARE_ITEMS]
+        best, places = scores[:, head].topk(k)
+        return (best, head[places]) if best.isfinite().all() else scores.topk(k)
