@@ -21,7 +21,7 @@ SUITES: dict[str, tuple[Suite, list[str]]] = {  # With the data sets that each t
     "als": (als.race, ["gowalla", "yelp2018", "ml-1m"]),
     "phases": (suites.phases, ["ml-1m", "gowalla"]),
     "shapes": (suites.shapes, ["ml-1m", "ml-100k", "lastfm"]),
-    "whole": (suites.whole, ["ml-1m"]),
+    "whole": (suites.whole, ["ml-100k", "ml-1m"]),
     "scale": (suites.scale, []),
     "processes": (suites.processes, ["gowalla"]),
     "questions": (suites.questions, ["ml-1m", "gowalla"]),

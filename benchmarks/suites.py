@@ -66,23 +66,19 @@ def shapes(sets: list[Settings], scratch: Path) -> Rows:
 
 
 def whole(sets: list[Settings], scratch: Path, model: str) -> Rows:
-    """Whole commands at their defaults. A first run also compiles the row kernels."""
+    """Whole commands at their defaults. The first run also compiles the row kernels."""
     yield {"Command": "--help", "Time": _time(command_seconds("train", "--help"))}
-    for settings in sets:
-        epoch = isolated(measure, "stock", settings | {"model": "LightGCN"}, ["epoch"])["epoch"]
-        name = settings["dataset"]
-        for run in "first", "later":
-            folder = scratch / f"{name}-{run}"
-            with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / f"{name}-kernels")):
-                time = _train(settings | {"model": model}, folder)
-            result = json.loads((folder / "result.json").read_text())
-            yield {
-                "Command": f"train {name}, {run} run",
-                "Time": _time(time),
-                "In stock LightGCN epochs": f"{time / epoch:.1f}",
-                "Epochs": str(result["epochs"]),
-                "Test NDCG@10": f"{result['test']['ndcg@10']:.4f}",
-            }
+    for number, settings in enumerate([sets[0], *sets]):
+        folder = scratch / f"run-{number}"
+        with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / "kernels")):
+            time = _train(settings | {"model": model}, folder)
+        result = json.loads((folder / "result.json").read_text())
+        yield {
+            "Command": f"train {settings['dataset']}{'' if number else ', first run'}",
+            "Time": _time(time),
+            "Epochs": str(result["epochs"]),
+            "Test NDCG@10": f"{result['test']['ndcg@10']:.4f}",
+        }
 
 
 def scale(sets: list[Settings], scratch: Path) -> Rows:
