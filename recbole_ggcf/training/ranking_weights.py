@@ -27,6 +27,7 @@ _GROUPS: list[dict[str, list[float]]] = [
 ]
 _ROUNDS, _TOP, _SHORTLIST, _AT_ONCE = 2, 10, 64, 256
 _FEWEST_USERS, _MOST_USERS, _MOST_SCORES = 500, 2500, 2**27
+_MORE_WITHOUT_TIMES = 4  # One weight is cheap to search, and its gains are small beside the noise.
 
 
 class RankingSearch:
@@ -69,6 +70,7 @@ class _Judge:
     def __init__(self, model: GGCF, train: Any, valid: Any, with_times: bool) -> None:
         self._score, start = model.score, Ranking(model.config["popularity_exponent"])
         count = np.clip(_MOST_SCORES // model.n_items, _FEWEST_USERS, _MOST_USERS)
+        count *= 1 if with_times else _MORE_WITHOUT_TIMES
         rows = np.random.default_rng(model.config["seed"]).permutation(valid.judged_users())[:count]
         table = model.graph.to_nodes(model.table()).cpu()
         self._rows, self._own, self._items = rows, table[rows], table[model.n_users :].clone()
