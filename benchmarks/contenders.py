@@ -145,6 +145,10 @@ def _stock(settings: Settings, model_class: Any = None) -> Callable[[], Ready]:
 
 
 def _geometric(settings: Settings) -> Callable[[], Ready]:
+    import torch
+
+    # PyG's import needs this name, which torch has dropped. Its LightGCN runs no scripted code.
+    vars(torch.jit).setdefault("script", lambda function: function)
     from benchmarks.geometric import GeometricLightGCN
 
     return _stock(settings, GeometricLightGCN)
