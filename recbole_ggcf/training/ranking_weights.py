@@ -20,7 +20,7 @@ from recbole_ggcf.ops.kernels import all_dots, pair_dots
 # Each group is searched as a whole, while the other stays.
 _GROUPS: list[dict[str, list[float]]] = [
     {
-        "prior_weight": [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 100],
+        "prior_weight": [0, 0.25, 0.5, 0.6, 0.75, 0.9, 1, 1.5, 2, 3, 5, 100],
         "trend_weight": [0, 0.5, 1, 1.5, 2, 3, 5],
     },
     {"recency_weight": [0, 0.2, 0.4, 0.6, 0.8, 1], "recency_half_life": [1, 3, 10, 40]},
