@@ -17,6 +17,7 @@ EQUAL_SETTINGS = {
     "metrics": ["Recall", "NDCG", "MRR", "Hit", "Precision"],
     "topk": [10, 20],
     "valid_metric": "NDCG@10",
+    "valid_users": None,  # All of them, as in stock RecBole.
     "load_col": {"inter": ["user_id", "item_id"]},
 }
 

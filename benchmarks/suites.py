@@ -29,6 +29,7 @@ _VARIANTS = "euclidean", "hyperbolic", "no_interaction"
 
 def phases(sets: list[Settings], scratch: Path) -> Rows:
     """Each phase at equal settings. In brackets: how many times faster than stock LightGCN."""
+    isolated(measure, "ours", sets[0] | {"model": "GGCF"}, ())  # Compiles the kernels.
     for settings in sets:
         stock: dict[str, float] = {}
         for contender, model, timed in [
