@@ -19,6 +19,7 @@ _MODELS: dict[str, Settings] = {
     "Full": {"variant": "full"},
 }
 _SHORT = {"model": "GGCFPlus", "epochs": 50, "eval_step": 25, "softmax_items": 512}
+_SHARPER = 0.65  # Narrow, flat vectors can need a lower temperature than the rule gives.
 
 
 def accuracy(sets: list[Settings], scratch: Path) -> Rows:
@@ -54,11 +55,19 @@ def _measure(settings: Settings, data: InteractionDataset) -> Found:
     found = {}
     for (name, model), columns in itertools.product(_MODELS.items(), _COLUMNS):
         size = columns // 2 if name == "Full" else columns
-        fit = Fit(configure(settings | _SHORT | model | {"embedding_size": size}), data)
-        list(fit.epochs())
-        fit.settle_ranking()
+        shape = settings | _SHORT | model | {"embedding_size": size}
+        by_rule = _trained(shape, data)
+        sharper = _trained(shape | {"temperature": _SHARPER * by_rule.config["temperature"]}, data)
+        fit = max(by_rule, sharper, key=lambda x: x.valid["ndcg@20"])
         found[name, columns] = fit.test()["ndcg@20"], fit.test(~fit.popular_items())["ndcg@20"]
     return found
+
+
+def _trained(settings: Settings, data: InteractionDataset) -> Fit:
+    fit = Fit(configure(settings), data)
+    list(fit.epochs())
+    fit.settle_ranking()
+    return fit
 
 
 def _plot(figures: dict[str, Found]) -> None:
